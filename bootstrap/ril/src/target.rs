@@ -1,0 +1,127 @@
+//! The machines and systems that programs are built for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use target_lexicon::{Architecture, OperatingSystem, Triple};
+
+use crate::{Op, Type};
+
+/// An instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arch {
+    /// 64-bit RISC-V.
+    Riscv64,
+    /// 32-bit WebAssembly.
+    Wasm32,
+}
+
+/// What a program runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Os {
+    /// Linux system calls.
+    Linux,
+    /// WASI preview 1.
+    Wasi,
+}
+
+/// The RISC-V extensions beyond RV64GC that code may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// Address generation.
+    pub zba: bool,
+    /// Basic bit manipulation.
+    pub zbb: bool,
+    /// Single-bit instructions.
+    pub zbs: bool,
+    /// Conditional zeroing.
+    pub zicond: bool,
+}
+
+/// An instruction set with its extensions, and a system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// The instruction set.
+    pub arch: Arch,
+    /// The system.
+    pub os: Os,
+    /// The extensions in use.
+    pub features: Features,
+}
+
+impl Target {
+    /// A static Linux executable for RV64GC.
+    pub const RISCV64: Target = Target::plain(Arch::Riscv64, Os::Linux);
+    /// A WASI command module.
+    pub const WASM32: Target = Target::plain(Arch::Wasm32, Os::Wasi);
+
+    const fn plain(arch: Arch, os: Os) -> Target {
+        let features = Features { zba: false, zbb: false, zbs: false, zicond: false };
+        Target { arch, os, features }
+    }
+
+    /// The type of an address.
+    #[inline]
+    pub const fn pointer(self) -> Type {
+        match self.arch {
+            Arch::Riscv64 => Type::W64,
+            Arch::Wasm32 => Type::W32,
+        }
+    }
+
+    /// Whether the back end takes this operation. Any other needs a [`Hook`](crate::Hook).
+    pub const fn has(self, op: Op) -> bool {
+        match self.arch {
+            Arch::Wasm32 => !matches!(op, Op::Umulh | Op::Smulh | Op::Ecall),
+            Arch::Riscv64 => match op {
+                Op::Clz | Op::Ctz | Op::Popcount => self.features.zbb,
+                Op::Floor | Op::Ceil | Op::Ftrunc | Op::Nearest | Op::Fmin | Op::Fmax => false,
+                Op::Blit | Op::Fill | Op::Memsize | Op::Memgrow => false,
+                _ => true,
+            },
+        }
+    }
+
+    /// This target with the extensions of an ISA string such as `rv64gc_zba_zbb`.
+    pub fn with_march(mut self, march: &str) -> Result<Target, String> {
+        let mut parts = march.split('_');
+        match (self.arch, parts.next()) {
+            (Arch::Riscv64, Some("rv64gc" | "rv64imafdc")) => {}
+            (Arch::Riscv64, _) => return Err(format!("`{march}` does not start with `rv64gc`")),
+            (Arch::Wasm32, _) => return Err(format!("`{march}` does not apply to wasm32")),
+        }
+        for extension in parts {
+            match extension {
+                "zba" => self.features.zba = true,
+                "zbb" => self.features.zbb = true,
+                "zbs" => self.features.zbs = true,
+                "zicond" => self.features.zicond = true,
+                "zicsr" | "zifencei" => {}
+                _ => return Err(format!("`{extension}` is not one of zba, zbb, zbs and zicond")),
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Target, String> {
+        use OperatingSystem::{Linux, Wasi, WasiP1};
+        match (name, Triple::from_str(name).map(|t| (t.architecture, t.operating_system))) {
+            ("riscv64", _) | (_, Ok((Architecture::Riscv64(_), Linux))) => Ok(Target::RISCV64),
+            ("wasm32", _) | (_, Ok((Architecture::Wasm32, Wasi | WasiP1))) => Ok(Target::WASM32),
+            _ => Err("the targets are riscv64 (Linux) and wasm32 (WASI preview 1)".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self.arch {
+            Arch::Riscv64 => "riscv64",
+            Arch::Wasm32 => "wasm32",
+        })
+    }
+}
