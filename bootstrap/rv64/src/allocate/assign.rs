@@ -1,0 +1,305 @@
+//! Gives each bundle of segments a place.
+//!
+//! A web starts as one bundle for each region and crowded loop that it passes through, so that it
+//! holds no register in such a loop unless it earns one there. Bundles that are short and busy go
+//! first, and none is ever evicted. Costs are counted in instructions executed.
+
+use smallvec::SmallVec;
+
+use super::occupancy::Claims;
+use super::{Allocator, End, FRAMELESS, NONE, Place, Segment};
+use crate::abi::{CALLEE_SAVED, CALLER_SAVED, COMPRESSIBLE};
+use crate::isa::{Class, Reg, RegSet};
+use crate::machine::{Function, Virtual};
+
+/// The share of a save and a restore that the first user of a callee-saved register is charged.
+/// Others may use the register after it.
+const FIRST_USE: f32 = 1.6;
+/// The longest span over which a hint reserves its register.
+const WISH_REACH: u32 = 256;
+/// The most calls whose clobbers are looked at one by one.
+const CALLS_EXAMINED: usize = 16;
+
+/// A bundle outside the frame found no register.
+#[derive(Debug)]
+pub struct NeedsFrame;
+
+/// All that bears on the place of a bundle.
+#[derive(Default)]
+struct Survey {
+    claims: Claims,
+    clobbers: RegSet,
+    calls: f32,
+    operands: f32,
+    definitions: f32,
+    /// The places at the other ends of its moves, with what it saves to take each.
+    wishes: SmallVec<[(Place, f32); 8]>,
+    /// The weight of all those moves; of those whose other end has no place yet; of those inside it.
+    moves: f32,
+    open_moves: f32,
+    inner_moves: f32,
+    /// The registers that the open ends would like, and those that they cannot have.
+    liked: RegSet,
+    shunned: RegSet,
+}
+
+impl Survey {
+    fn wish(&mut self, place: Place, weight: f32) {
+        self.moves += weight;
+        match self.wishes.iter_mut().find(|wish| wish.0 == place) {
+            Some(wish) => wish.1 += weight,
+            None => self.wishes.push((place, weight)),
+        }
+    }
+
+    /// The moves that remain if the bundle takes a place.
+    fn moves_at(&self, place: Place) -> f32 {
+        self.moves - self.wishes.iter().find(|wish| wish.0 == place).map_or(0.0, |wish| wish.1)
+    }
+
+    /// The best of some registers that cost the same.
+    #[inline]
+    fn favourite(&self, registers: RegSet) -> Option<Reg> {
+        let registers = registers.prefer(registers - self.shunned).prefer(self.liked);
+        registers.prefer(registers - self.claims.wanted).prefer(COMPRESSIBLE).last()
+    }
+}
+
+impl Allocator {
+    pub(super) fn assign(&mut self, function: &Function) -> Result<(), NeedsFrame> {
+        let positions = 2 * function.insts.len();
+        let has_floats = function.virtuals.iter().any(|info| info.class == Class::Float);
+        self.occupancy.clear(Class::Integer, positions);
+        self.occupancy.clear(Class::Float, if has_floats { positions } else { 0 });
+        let mut queue = std::mem::take(&mut self.queue);
+        queue.clear();
+        for web in 0..self.result.webs.len() {
+            self.enqueue_web(function, web, &mut queue);
+        }
+        queue.sort_unstable();
+
+        // Parts of split bundles that are not used take what is left at the end.
+        let mut idle = Vec::new();
+        while let Some(entry) = queue.pop().or_else(|| idle.pop()) {
+            let bundle = !entry as u32;
+            match self.choose(function, bundle)? {
+                Some(place) => self.settle(function, bundle, place),
+                None => {
+                    let (members, mut parts) = (self.members(bundle).collect(), Vec::new());
+                    self.form_bundles(
+                        function,
+                        members,
+                        |_, segment| segment.inner_loop.into(),
+                        &mut parts,
+                    );
+                    parts.sort_unstable();
+                    let unused = parts.partition_point(|entry| entry >> 32 == 0);
+                    idle.extend(&parts[..unused]);
+                    queue.extend(&parts[unused..]);
+                }
+            }
+        }
+        self.queue = queue;
+        Ok(())
+    }
+
+    fn enqueue_web(&mut self, function: &Function, web: usize, queue: &mut Vec<u64>) {
+        let segments = self.result.webs[web].segments;
+        let class = function.virtuals[self.result.webs[web].reg.index()].class;
+        for &Segment { span, liked, .. } in &self.result.segments[segments.range()] {
+            if !liked.is_empty() && span.len() <= WISH_REACH && self.calls_within(span).is_empty() {
+                self.occupancy.claim(class, span, Claims { taken: RegSet::EMPTY, wanted: liked });
+            }
+        }
+        let first = &mut self.result.segments[segments.start as usize];
+        if first.place != Place::Undecided {
+            return;
+        }
+        if segments.len() == 1 {
+            first.bundle = segments.start;
+            return queue.push(self.entry(function, segments.start));
+        }
+        let key = |this: &Self, segment: &Segment| {
+            u64::from(segment.region) << 32
+                | u64::from(this.pressure.crowded_loop[segment.inner_loop as usize])
+        };
+        self.form_bundles(function, (segments.start..segments.end).collect(), key, queue);
+    }
+
+    /// Makes one bundle of the segments with each key, and queues them.
+    fn form_bundles(
+        &mut self,
+        function: &Function,
+        members: SmallVec<[u32; 32]>,
+        key: impl Fn(&Self, &Segment) -> u64,
+        queue: &mut Vec<u64>,
+    ) {
+        let keyed =
+            members.iter().map(|&index| (key(self, &self.result.segments[index as usize]), index));
+        let mut keyed: SmallVec<[_; 32]> = keyed.collect();
+        keyed.sort_unstable();
+        for group in keyed.chunk_by(|a, b| a.0 == b.0) {
+            let mut next = NONE;
+            for &(_, index) in group.iter().rev() {
+                let segment = &mut self.result.segments[index as usize];
+                (segment.bundle, segment.next) = (group[0].1, std::mem::replace(&mut next, index));
+            }
+            queue.push(self.entry(function, next));
+        }
+    }
+
+    #[inline]
+    fn members(&self, bundle: u32) -> impl Iterator<Item = u32> {
+        let next = |&index: &u32| {
+            Some(self.result.segments[index as usize].next).filter(|&next| next != NONE)
+        };
+        std::iter::successors(Some(bundle), next)
+    }
+
+    #[inline]
+    fn info<'a>(&self, function: &'a Function, segment: u32) -> &'a Virtual {
+        let web = self.result.segments[segment as usize].web;
+        &function.virtuals[self.result.webs[web as usize].reg.index()]
+    }
+
+    /// A bundle below its priority. Among equals, the earlier sorts higher.
+    #[inline]
+    fn entry(&self, function: &Function, bundle: u32) -> u64 {
+        let (mut weight, mut length) = (0.0, 0);
+        for segment in self.members(bundle).map(|index| &self.result.segments[index as usize]) {
+            weight += segment.operands + segment.moves;
+            length += segment.span.len();
+        }
+        let priority =
+            weight * f32::from(self.info(function, bundle).cost) / (length as f32).sqrt();
+        u64::from(priority.to_bits()) << 32 | u64::from(!bundle)
+    }
+
+    /// The registers that the calls in a segment clobber, and how often such calls run.
+    #[inline]
+    pub(super) fn crossing(&self, segment: &Segment) -> (RegSet, f32) {
+        let calls = self.calls_within(segment.span);
+        if calls.len() > CALLS_EXAMINED {
+            return (
+                CALLER_SAVED,
+                (self.calls[calls.end].earlier - self.calls[calls.start].earlier) as f32,
+            );
+        }
+        let add = |(clobbers, sum), call: &super::CallSite| {
+            (clobbers | call.clobbers, sum + call.frequency)
+        };
+        self.calls[calls].iter().fold((RegSet::EMPTY, 0.0), add)
+    }
+
+    #[inline]
+    fn survey(&self, class: Class, bundle: u32) -> Survey {
+        let mut survey = Survey::default();
+        for segment in self.members(bundle).map(|index| &self.result.segments[index as usize]) {
+            let (claims, (clobbers, calls)) =
+                (self.occupancy.claims(class, segment.span), self.crossing(segment));
+            survey.claims.taken |= claims.taken;
+            survey.claims.wanted |= claims.wanted;
+            survey.clobbers |= clobbers;
+            survey.calls += calls;
+            survey.operands += segment.operands;
+            survey.definitions += segment.definitions;
+            let mut next = segment.first_hint;
+            while let Some(hint) = self.hints.get(next as usize) {
+                next = hint.next;
+                let other = match hint.other {
+                    End::Segment(other) => &self.result.segments[other as usize],
+                    End::Register(reg) => {
+                        survey.wish(Place::Register(reg), hint.weight);
+                        continue;
+                    }
+                };
+                match other.place {
+                    _ if other.bundle == bundle => survey.inner_moves += hint.weight / 2.0,
+                    Place::Undecided => {
+                        survey.open_moves += hint.weight;
+                        survey.liked |= other.liked;
+                        survey.shunned |=
+                            self.crossing(other).0 | self.occupancy.claims(class, other.span).taken;
+                    }
+                    // Two webs in memory have different slots.
+                    Place::Memory if other.web != segment.web => {}
+                    place => survey.wish(place, hint.weight),
+                }
+            }
+        }
+        survey
+    }
+
+    /// The cheapest place for a bundle, or `None` if it should be split.
+    #[inline]
+    fn choose(&self, function: &Function, bundle: u32) -> Result<Option<Place>, NeedsFrame> {
+        let (info, first) = (self.info(function, bundle), &self.result.segments[bundle as usize]);
+        let (survey, region) =
+            (self.survey(info.class, bundle), &self.result.regions[first.region as usize]);
+        let is_framed = first.region != FRAMELESS;
+        let allowed =
+            if is_framed { CALLER_SAVED | CALLEE_SAVED } else { CALLER_SAVED - survey.clobbers };
+        let free = (allowed & RegSet::class(info.class)) - survey.claims.taken;
+        let (clobbered, unpaid) = (free & survey.clobbers, (free & CALLEE_SAVED) - region.paid_for);
+        let gratis = free - clobbered - unpaid;
+        let is_plain =
+            survey.wishes.is_empty() && survey.open_moves == 0.0 && info.recipe.is_none();
+        if let Some(reg) = is_plain.then(|| survey.favourite(gratis.prefer(CALLER_SAVED))).flatten()
+        {
+            return Ok(Some(Place::Register(reg)));
+        }
+
+        let unit = f32::from(info.cost);
+        let (making, saving) = match info.recipe {
+            Some(_) => (survey.definitions * unit, survey.calls * unit),
+            None => (0.0, survey.calls + survey.definitions.min(survey.calls)),
+        };
+        let wished = survey.wishes.iter().filter_map(|wish| match wish.0 {
+            Place::Register(reg) if free.contains(reg) => Some(reg),
+            _ => None,
+        });
+        let kinds = [gratis & CALLER_SAVED, gratis & CALLEE_SAVED, unpaid, clobbered];
+        let mut best = (f32::INFINITY, Place::Undecided);
+        for reg in wished.chain(kinds.into_iter().filter_map(|kind| survey.favourite(kind))) {
+            let mut cost = making + survey.moves_at(Place::Register(reg));
+            cost += if clobbered.contains(reg) { saving } else { 0.0 };
+            cost += if unpaid.contains(reg) { FIRST_USE * region.entered } else { 0.0 };
+            cost += if survey.shunned.contains(reg) { survey.open_moves * 0.9 } else { 0.0 };
+            if cost < best.0 {
+                best = (cost, Place::Register(reg));
+            }
+        }
+        // Making a constant again replaces a move; nothing is stored.
+        let moves = survey.moves_at(Place::Memory) + survey.open_moves * 0.9;
+        let in_memory = survey.operands * unit + moves;
+        if in_memory < best.0 && (is_framed || info.recipe.is_some() && survey.operands == 0.0) {
+            best = (in_memory, Place::Memory);
+        }
+
+        let avoidable = match best.1 {
+            Place::Undecided => return Err(NeedsFrame),
+            Place::Memory => survey.operands * unit - making,
+            Place::Register(reg) if clobbered.contains(reg) => saving,
+            Place::Register(_) => 0.0,
+        };
+        let spans_loops = survey.inner_moves > 0.0
+            && self
+                .members(bundle)
+                .any(|index| self.result.segments[index as usize].inner_loop != first.inner_loop);
+        Ok((!spans_loops || avoidable <= survey.inner_moves * 0.3).then_some(best.1))
+    }
+
+    #[inline]
+    fn settle(&mut self, function: &Function, bundle: u32, place: Place) {
+        let class = self.info(function, bundle).class;
+        let mut next = bundle;
+        while let Some(segment) = self.result.segments.get_mut(next as usize) {
+            (segment.place, next) = (place, segment.next);
+            if let Place::Register(reg) = place {
+                let taken = RegSet::of(reg);
+                self.occupancy.claim(class, segment.span, Claims { taken, wanted: RegSet::EMPTY });
+                self.result.regions[segment.region as usize].paid_for |= taken & CALLEE_SAVED;
+            }
+        }
+    }
+}

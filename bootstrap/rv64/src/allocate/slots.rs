@@ -1,0 +1,114 @@
+//! Finishes an allocation: what is saved around calls, which webs have stack slots and when they
+//! are stored, and what each prologue saves.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Allocator, FRAMELESS, Place};
+use crate::isa::{Opcode, Reg, RegSet};
+use crate::machine::Function;
+
+/// How often a web would be stored, under each way of keeping its slot.
+#[derive(Clone, Copy, Default)]
+struct Stores {
+    is_needed: bool,
+    /// Each time that it leaves its register.
+    when_leaving: f32,
+    /// Each time that it gets a value.
+    when_defined: f32,
+}
+
+impl Allocator {
+    pub(super) fn assign_slots(&mut self, function: &Function) {
+        let segments = &self.result.segments;
+        let mut stores = vec![Stores::default(); self.result.webs.len()];
+        self.result.saves.clear();
+        for (index, segment) in (0..).zip(segments) {
+            let stores = &mut stores[segment.web as usize];
+            let Place::Register(reg) = segment.place else {
+                stores.is_needed = true;
+                // `ra` is the scratch register for operands in memory.
+                if segment.operands > 0.0 {
+                    self.result.regions[segment.region as usize].saved |= RegSet::of(Reg::RA);
+                }
+                continue;
+            };
+            stores.when_defined +=
+                if segment.region == FRAMELESS { 0.0 } else { segment.definitions };
+            if self.crossing(segment).0.contains(reg) {
+                for call in self.calls[self.calls_within(segment.span)]
+                    .iter()
+                    .filter(|call| call.clobbers.contains(reg))
+                {
+                    self.result.saves.push((call.inst, index));
+                    stores.is_needed = true;
+                    stores.when_leaving += call.frequency;
+                }
+            }
+        }
+        self.result.saves.sort_unstable();
+
+        self.result.links.retain(|link| {
+            let [from, to] = [link.from, link.to].map(|end| &segments[end as usize]);
+            let (stores, frequency) =
+                (&mut stores[to.web as usize], function.edges[link.edge as usize].frequency);
+            match (from.place, to.place, from.region) {
+                (_, Place::Register(_), FRAMELESS) => stores.when_defined += frequency,
+                (Place::Register(_), Place::Memory, 1..) => stores.when_leaving += frequency,
+                _ => {}
+            }
+            from.place != to.place || from.region != to.region
+        });
+        self.result.links.sort_unstable_by_key(|link| (link.edge, link.to));
+        self.share_slots(function, &stores);
+        self.list_saved_registers(function);
+    }
+
+    /// Hands out slots in order of first use, reusing those of webs that have ended.
+    fn share_slots(&mut self, function: &Function, stores: &[Stores]) {
+        let result = &mut self.result;
+        let mut needy = Vec::new();
+        for (index, (web, stores)) in result.webs.iter_mut().zip(stores).enumerate() {
+            if stores.is_needed && function.virtuals[web.reg.index()].recipe.is_none() {
+                web.is_written_through = stores.when_defined <= stores.when_leaving;
+                let segments = &result.segments[web.segments.range()];
+                needy.push((segments[0].span.start, segments[segments.len() - 1].span.end, index));
+            }
+        }
+        needy.sort_unstable();
+        let mut in_use = BinaryHeap::new();
+        for (start, end, web) in needy {
+            let slot = match in_use.peek() {
+                Some(&Reverse((free_from, slot))) if free_from <= start => {
+                    in_use.pop();
+                    slot
+                }
+                _ => in_use.len() as u32,
+            };
+            in_use.push(Reverse((end, slot)));
+            result.webs[web].slot = slot;
+        }
+        result.slot_count = in_use.len() as u32;
+    }
+
+    fn list_saved_registers(&mut self, function: &Function) {
+        let result = &mut self.result;
+        for (block, &region) in function.blocks.iter().zip(&result.region_of) {
+            // Saving `ra` also touches each frame of a recursion, which finds the guard page.
+            let calls = function.insts[block.insts.range()].iter().any(|inst| match inst.op {
+                Opcode::Call => {
+                    function.calls[inst.imm as usize].callee != crate::machine::Callee::System
+                }
+                Opcode::Abort => function.slots_size > 0,
+                _ => false,
+            });
+            if calls || function.has_stack_ports || result.slot_count > 0 {
+                result.regions[region as usize].saved |= RegSet::of(Reg::RA);
+            }
+        }
+        for region in result.regions.iter_mut().filter(|region| region.returns) {
+            region.saved |= region.paid_for;
+        }
+        result.regions[FRAMELESS as usize].saved = RegSet::EMPTY;
+    }
+}

@@ -1,0 +1,372 @@
+//! Turns an allocated function into real instructions on real registers.
+//!
+//! Each block and each edge becomes a run of straight code, for [`crate::arrange`] to put in
+//! order. A register that a call clobbers is reloaded at its next use, or at the end of the block.
+
+mod calls;
+mod frame;
+mod moves;
+mod verify;
+
+use radc_ril::Cond;
+
+use crate::Context;
+use crate::allocate::{Allocation, FRAMELESS, Place};
+use crate::isa::{Class, Inst, Opcode, Reg, RegSet};
+use crate::machine::{Function, Span, reset};
+use frame::Frame;
+use moves::{Location, Moves};
+use verify::{Event, Trace};
+
+/// How a run ends.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Exit {
+    /// Its own instructions leave it.
+    #[default]
+    Done,
+    Jump(u32),
+    /// A branch with no label yet; where it leads if taken, and if not; and how often.
+    Branch {
+        test: Inst,
+        targets: [u32; 2],
+        frequencies: [f32; 2],
+    },
+}
+
+/// Straight code with one entry.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Run {
+    pub insts: Span,
+    pub exit: Exit,
+    pub frequency: f32,
+    /// Its place in the order of the source.
+    pub rank: u32,
+}
+
+/// A function's code. The labels of the blocks come first, then those of the edges, then those
+/// inside runs and stubs.
+#[derive(Default)]
+pub struct Code {
+    pub insts: Vec<Inst>,
+    /// By label.
+    pub runs: Vec<Run>,
+    /// What failed checks jump to.
+    pub stubs: Vec<Inst>,
+    /// The labels in each jump table.
+    pub tables: Vec<Vec<u32>>,
+    pub label_count: u32,
+    moves: Moves,
+}
+
+struct Rewriter<'a> {
+    context: &'a Context<'a>,
+    function: &'a Function,
+    allocation: &'a Allocation,
+    code: &'a mut Code,
+    frame: Frame,
+    /// The region of the code being written.
+    region: u32,
+    /// The registers that a call has clobbered, and the segment that belongs in each.
+    stale: RegSet,
+    owners: [u32; 64],
+    /// The segment whose value `ra` is known to hold.
+    in_scratch: Option<u32>,
+    /// The saves and the links that are still to come.
+    saves: &'a [(u32, u32)],
+    links: &'a [crate::allocate::Link],
+    trace: Option<Trace>,
+}
+
+/// Fills `code` for a function. Panics if asked to verify an allocation that is wrong.
+pub fn rewrite(
+    context: &Context,
+    name: &str,
+    function: &Function,
+    allocation: &Allocation,
+    code: &mut Code,
+) {
+    let labels = function.blocks.len() + function.edges.len();
+    code.insts.clear();
+    code.stubs.clear();
+    code.tables.clear();
+    code.label_count = labels as u32;
+    code.moves.prepare(allocation.slot_count);
+    reset(&mut code.runs, labels, Run::default());
+    let mut rewriter = Rewriter {
+        context,
+        function,
+        allocation,
+        code,
+        frame: Frame::new(function, allocation),
+        region: FRAMELESS,
+        stale: RegSet::EMPTY,
+        owners: [0; 64],
+        in_scratch: None,
+        saves: &allocation.saves,
+        links: &allocation.links,
+        trace: context.verify.then(|| Trace::new(labels)),
+    };
+    (0..function.blocks.len() as u32).for_each(|block| rewriter.block(block));
+    if let Some(Err(fault)) = rewriter.trace.map(|trace| trace.check(function)) {
+        panic!("wrong register allocation in `{name}`: {fault}");
+    }
+}
+
+impl Rewriter<'_> {
+    #[inline]
+    fn push(&mut self, inst: Inst) {
+        self.code.insts.push(inst);
+    }
+
+    #[inline]
+    fn note(&mut self, event: impl FnOnce() -> Event) {
+        if let Some(trace) = &mut self.trace {
+            trace.push(event());
+        }
+    }
+
+    fn new_label(&mut self) -> i32 {
+        self.code.label_count += 1;
+        self.code.label_count as i32 - 1
+    }
+
+    fn edge_label(&self, edge: u32) -> u32 {
+        self.function.blocks.len() as u32 + edge
+    }
+
+    /// Starts the code that has a label, and gives the index of its first instruction.
+    fn open(&mut self, label: u32, region: u32) -> usize {
+        (self.region, self.stale, self.in_scratch) = (region, RegSet::EMPTY, None);
+        if let Some(trace) = &mut self.trace {
+            trace.open(label);
+        }
+        self.code.insts.len()
+    }
+
+    fn block(&mut self, number: u32) {
+        let function = self.function;
+        let (block, region) =
+            (&function.blocks[number as usize], self.allocation.region_of[number as usize]);
+        let start = self.open(number, region);
+        if number == 0 {
+            self.enter();
+        }
+        let (first, last) = (block.insts.start + 1, block.insts.end - 1);
+        for (index, inst) in (first..last).zip(&function.insts[first as usize..]) {
+            self.inst(inst, 2 * index);
+        }
+        let mut exit = self.exit(&function.insts[last as usize], block.edges.start, 2 * last);
+        let mut end = self.code.insts.len();
+        for (index, edge) in (block.edges.start..).zip(function.successors(number)) {
+            let label = self.edge_label(index);
+            let start = self.open(label, region);
+            self.edge(index);
+            let insts = Span::new(start, self.code.insts.len());
+            let run = Run {
+                insts,
+                exit: Exit::Jump(edge.target),
+                frequency: edge.frequency,
+                rank: number,
+            };
+            self.code.runs[label as usize] = run;
+            if function.insts[last as usize].op == Opcode::Goto {
+                (exit, end) = (run.exit, insts.end as usize);
+            }
+        }
+        self.code.runs[number as usize] =
+            Run { insts: Span::new(start, end), exit, frequency: block.frequency, rank: number };
+    }
+
+    #[inline]
+    fn inst(&mut self, inst: &Inst, position: u32) {
+        match inst.op {
+            Opcode::Call => self.call(inst, position),
+            Opcode::Check => self.check(inst, position),
+            Opcode::Materialise => {
+                if let Some(Location::Register(reg)) = self.destination(inst.rd, position + 1) {
+                    self.copy(Location::Recipe(inst.rd), Location::Register(reg));
+                }
+            }
+            Opcode::Move => self.assign_now(inst, position, position + 1),
+            Opcode::Skip => {
+                self.refresh(position);
+                let (a, b) = self.operands(inst, position);
+                let label = self.new_label();
+                self.push(Inst::sink(Opcode::branch(Cond::ALL[inst.imm as usize]), a, b, label));
+                self.note(|| Event::Fork);
+            }
+            Opcode::MoveIf => {
+                self.assign_now(inst, position, position);
+                self.push(Inst::bare(Opcode::Label, self.code.label_count as i32 - 1));
+                self.note(|| Event::Join);
+            }
+            _ => self.ordinary(inst, position),
+        }
+    }
+
+    #[inline]
+    fn ordinary(&mut self, inst: &Inst, position: u32) {
+        let (rs1, rs2) = self.operands(inst, position);
+        let segment = self.allocation.segment(inst.rd, position + 1);
+        let is_float = || self.function.virtuals[inst.rd.index()].class == Class::Float;
+        let rd = match segment.map(|segment| self.allocation.segments[segment as usize].place) {
+            Some(Place::Register(reg)) => reg,
+            _ if is_float() => Reg::FT11,
+            Some(_) => Reg::RA,
+            None => Reg::ZERO,
+        };
+        if rs1 == Reg::SLOTS {
+            self.access(Inst { rd, rs2, ..*inst }, self.frame.slots + i64::from(inst.imm));
+        } else {
+            self.push(Inst { rd, rs1, rs2, ..*inst });
+        }
+        let Some(segment) = segment else { return };
+        self.stale = self.stale - RegSet::of(rd);
+        self.note(|| Event::Write(inst.rd, Location::Register(rd)));
+        if rd == Reg::RA || rd == Reg::FT11 || self.is_written_through(segment) {
+            self.copy(Location::Register(rd), self.memory(segment));
+            self.in_scratch = (rd == Reg::RA).then_some(segment);
+        }
+    }
+
+    /// The registers that hold an instruction's two operands, once those in memory are loaded.
+    #[inline]
+    fn operands(&mut self, inst: &Inst, position: u32) -> (Reg, Reg) {
+        // What `ra` already holds is read first, so that the other operand does not displace it.
+        if self.in_scratch.is_some()
+            && self.in_scratch == self.allocation.segment(inst.rs2, position)
+        {
+            let b = self.operand(inst.rs2, position, Reg::ZERO);
+            return (self.operand(inst.rs1, position, b), b);
+        }
+        let a = self.operand(inst.rs1, position, Reg::ZERO);
+        (a, if inst.rs2 == inst.rs1 { a } else { self.operand(inst.rs2, position, a) })
+    }
+
+    /// The register that holds an operand. If it is a scratch register, it is not `other`.
+    #[inline]
+    fn operand(&mut self, value: Reg, position: u32, other: Reg) -> Reg {
+        let Some(segment) = self.allocation.segment(value, position) else { return value };
+        let reg = match self.allocation.segments[segment as usize].place {
+            Place::Register(reg) if !self.stale.contains(reg) => reg,
+            _ => self.load_operand(segment, other),
+        };
+        self.note(|| Event::Read(value, Location::Register(reg)));
+        reg
+    }
+
+    fn load_operand(&mut self, segment: u32, other: Reg) -> Reg {
+        let data = &self.allocation.segments[segment as usize];
+        let class =
+            self.function.virtuals[self.allocation.webs[data.web as usize].reg.index()].class;
+        let reg = match (data.place, class, other) {
+            (Place::Register(reg), ..) => reg,
+            _ if self.in_scratch == Some(segment) => return Reg::RA,
+            (_, Class::Integer, Reg::RA) => Reg::T6,
+            (_, Class::Integer, _) => Reg::RA,
+            (_, Class::Float, Reg::FT11) => Reg::FT10,
+            (_, Class::Float, _) => Reg::FT11,
+        };
+        self.copy(self.memory(segment), Location::Register(reg));
+        if reg == Reg::RA {
+            self.in_scratch = Some(segment);
+        }
+        reg
+    }
+
+    /// Reloads the clobbered registers whose values are live at a position.
+    fn refresh(&mut self, position: u32) {
+        for reg in std::mem::take(&mut self.stale).iter() {
+            let owner = self.owners[reg.index()];
+            if self.allocation.segments[owner as usize].span.end > position {
+                self.copy(self.memory(owner), Location::Register(reg));
+            }
+        }
+    }
+
+    fn exit(&mut self, inst: &Inst, first_edge: u32, position: u32) -> Exit {
+        if inst.op.has_call() {
+            self.call(inst, position);
+            return Exit::Done;
+        }
+        if inst.op == Opcode::Unreachable {
+            self.push(Inst::bare(Opcode::Ebreak, 0));
+            return Exit::Done;
+        }
+        self.refresh(position);
+        let (a, b) = self.operands(inst, position);
+        let label = self.edge_label(first_edge);
+        match inst.op {
+            Opcode::Goto => Exit::Jump(label),
+            Opcode::Fork => {
+                let test = Inst::sink(Opcode::branch(Cond::ALL[inst.imm as usize]), a, b, 0);
+                let frequencies =
+                    [0, 1].map(|edge| self.function.edges[first_edge as usize + edge].frequency);
+                Exit::Branch { test, targets: [label, label + 1], frequencies }
+            }
+            _ => {
+                if b != Reg::ZERO {
+                    self.push(Inst::sink(Opcode::Bgeu, a, b, label as i32));
+                }
+                self.jump_through_table(inst, a, position);
+                Exit::Done
+            }
+        }
+    }
+
+    fn jump_through_table(&mut self, inst: &Inst, index: Reg, position: u32) {
+        let table = &self.function.tables[inst.imm as usize];
+        self.push(Inst::immediate(Opcode::Slli, Reg::T6, index, 2));
+        let base = self.operand(inst.rs3, position, Reg::T6);
+        self.push(Inst::registers(Opcode::Add, Reg::T6, Reg::T6, base));
+        self.push(Inst::immediate(Opcode::Lw, Reg::T6, Reg::T6, table.offset));
+        if self.context.layout.is_none() {
+            // Relocatable entries count from the table.
+            self.push(Inst::registers(Opcode::Add, Reg::T6, Reg::T6, base));
+        }
+        self.push(Inst::immediate(Opcode::Jalr, Reg::ZERO, Reg::T6, 0));
+        self.code.tables.push(table.edges.iter().map(|&edge| self.edge_label(edge)).collect());
+    }
+
+    /// Writes what happens along an edge: moves, and a prologue or an epilogue.
+    fn edge(&mut self, index: u32) {
+        let (function, allocation) = (self.function, self.allocation);
+        let edge = &function.edges[index as usize];
+        let (left, entered) = (self.region, allocation.region_of[edge.target as usize]);
+        if left == FRAMELESS {
+            self.region = entered;
+            self.prologue();
+        }
+        while let Some((link, rest)) =
+            self.links.split_first().filter(|(link, _)| link.edge == index)
+        {
+            self.links = rest;
+            self.plan_assignment(self.location(link.from), Some(link.from), link.to);
+        }
+        let (read, written) = (
+            2 * function.exit(edge.source),
+            2 * function.blocks[edge.target as usize].insts.start + 1,
+        );
+        for (param, arg) in function.assignments(edge) {
+            if let Some(to) = allocation.segment(param, written) {
+                self.plan_assignment(self.source(arg, read), allocation.segment(arg, read), to);
+            }
+        }
+        self.run_moves();
+        self.note(|| Event::Assign(function.assignments(edge).collect()));
+        if entered == FRAMELESS {
+            self.epilogue();
+        }
+    }
+
+    /// A `Move`, or the move of a `MoveIf`.
+    fn assign_now(&mut self, inst: &Inst, read: u32, written: u32) {
+        let from = self.allocation.segment(inst.rs1, read);
+        if let Some(to) = self.allocation.segment(inst.rd, written) {
+            self.plan_assignment(self.source(inst.rs1, read), from, to);
+            self.run_moves();
+            self.note(|| Event::Assign(vec![(inst.rd, inst.rs1)]));
+        }
+        self.in_scratch = None;
+    }
+}

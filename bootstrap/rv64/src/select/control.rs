@@ -1,0 +1,297 @@
+//! Branches, checks, selects, switches, calls and returns.
+
+use cranelift_entity::EntityRef;
+use radc_ril::{self as ril, BlockData, Cond, Exit, Op, Switch, Value};
+
+use super::{Selector, by_width, class};
+use crate::abi::{self, Port, Ports};
+use crate::isa::{Class, Inst, Opcode, Reg, RegSet, immediate};
+use crate::layout::table_extent;
+use crate::machine::{Call, Callee, Need, Recipe, Span, Table};
+
+/// A condition on two registers.
+type Test = (Cond, Reg, Reg);
+
+impl Selector<'_> {
+    /// The test for `a cond b`, with a comparison or a single bit that `a` stands for taken in.
+    fn test(&mut self, cond: Cond, mut a: Value, mut b: Value) -> Test {
+        if matches!(cond, Cond::Eq | Cond::Ne) && self.known(a).is_some() {
+            (a, b) = (b, a);
+        }
+        match (cond, self.known(a), self.known(b)) {
+            (Cond::Ne, _, Some(0)) | (Cond::Uge, _, Some(1)) => self.truth(a),
+            (Cond::Eq, _, Some(0)) | (Cond::Ult, _, Some(1)) => negated(self.truth(a)),
+            (Cond::Slt | Cond::Sge, _, Some(1)) => (cond.negated(), Reg::ZERO, self.reg(a)),
+            (Cond::Slt | Cond::Sge, Some(-1), _) => (cond.negated(), self.reg(b), Reg::ZERO),
+            (Cond::Eq | Cond::Ne, _, Some(1)) if self.is_boolean(a) => {
+                let test = self.truth(a);
+                if cond == Cond::Eq { test } else { negated(test) }
+            }
+            _ => (cond, self.reg(a), self.reg(b)),
+        }
+    }
+
+    fn is_boolean(&mut self, value: Value) -> bool {
+        let reg = self.reg(value);
+        self.bits(reg) <= 1
+    }
+
+    /// The test that a value is not zero.
+    fn truth(&mut self, value: Value) -> Test {
+        let inst = &self.source[value];
+        let [a, b, _] = inst.args;
+        if self.facts(value).uses > 1 {
+            return (Cond::Ne, self.reg(value), Reg::ZERO);
+        }
+        if let Some(cond) = inst.op.cond() {
+            return (cond, self.reg(a), self.reg(b));
+        }
+        match (inst.op, (inst.op.arity() == 2).then(|| self.known(b)).flatten()) {
+            (Op::Fne, _) => {
+                let (a, b) = (self.reg(a), self.reg(b));
+                let equal = self.binary(by_width(inst.ty, Opcode::FeqS, Opcode::FeqD), a, b);
+                (Cond::Eq, equal, Reg::ZERO)
+            }
+            (Op::Xor, Some(1)) if self.is_boolean(a) => (Cond::Eq, self.reg(a), Reg::ZERO),
+            (Op::And, Some(bit)) if bit.count_ones() == 1 && immediate(bit).is_none() => {
+                let bits = self.reg(a);
+                (
+                    Cond::Slt,
+                    self.immediate(Opcode::Slli, bits, bit.leading_zeros() as i32),
+                    Reg::ZERO,
+                )
+            }
+            _ => (Cond::Ne, self.reg(value), Reg::ZERO),
+        }
+    }
+
+    pub(super) fn check(&mut self, inst: &ril::Inst) {
+        let (cond, a, b) = self.test(inst.cond(), inst.args[0], inst.args[1]);
+        let rs3 = match self.source.constant(inst.args[2]) {
+            Some(site) => self.ghost(Recipe::Integer(site), Class::Integer),
+            None => self.movable(inst.args[2]),
+        };
+        self.push(Inst {
+            rs3,
+            ..Inst::sink(Opcode::Check, a, b, (inst.reason() as i32) << 8 | cond as i32)
+        });
+    }
+
+    /// A `select`.
+    pub(super) fn choose(&mut self, inst: &ril::Inst) -> Reg {
+        let [condition, mut yes, mut no] = inst.args;
+        if let Some(chosen) =
+            inst.ty.is_integer().then(|| self.choose_without_branch(inst)).flatten()
+        {
+            return chosen;
+        }
+        let mut test = self.truth(condition);
+        // The value that is there unless it is replaced should be one whose register can be kept.
+        let rank = |value: Value| match self.source[value].op {
+            Op::Param => 2,
+            Op::Const | Op::Undef => 0,
+            _ => 1,
+        };
+        if rank(yes) > rank(no) {
+            (yes, no, test) = (no, yes, negated(test));
+        }
+        let (yes, no, rd) =
+            (self.movable(yes), self.movable(no), self.function.fresh(class(inst.ty)));
+        self.function.virtuals[rd.index()].bits = self.bits(yes).max(self.bits(no));
+        let (cond, a, b) = negated(test);
+        let [a, b] = [a, b].map(|reg| if reg == no { rd } else { reg });
+        self.push(Inst::immediate(Opcode::Move, rd, no, 0));
+        self.push(Inst::sink(Opcode::Skip, a, b, cond as i32));
+        self.push(Inst { rs3: rd, ..Inst::immediate(Opcode::MoveIf, rd, yes, 0) });
+        rd
+    }
+
+    fn choose_without_branch(&mut self, inst: &ril::Inst) -> Option<Reg> {
+        use Opcode::*;
+        let [condition, yes, no] = inst.args;
+        let test = &self.source[condition];
+        if self.features.zbb && [[yes, no], [no, yes]].contains(&[test.args[0], test.args[1]]) {
+            let extremes = match test.op {
+                Op::Slt => Some([Min, Max]),
+                Op::Sge => Some([Max, Min]),
+                Op::Ult => Some([Minu, Maxu]),
+                Op::Uge => Some([Maxu, Minu]),
+                _ => None,
+            };
+            if let Some(extremes) = extremes {
+                let (a, b) = (self.reg(yes), self.reg(no));
+                return Some(self.binary(extremes[usize::from(test.args[0] == no)], a, b));
+            }
+        }
+        if !self.features.zicond {
+            return None;
+        }
+        let (condition, yes, no) = (self.reg(condition), self.reg(yes), self.reg(no));
+        let parts = [self.binary(CzeroEqz, yes, condition), self.binary(CzeroNez, no, condition)];
+        Some(match (yes, no) {
+            (_, Reg::ZERO) => parts[0],
+            (Reg::ZERO, _) => parts[1],
+            _ => self.binary(Or, parts[0], parts[1]),
+        })
+    }
+
+    pub(super) fn exit(&mut self, exit: &Exit) {
+        let inst = match exit {
+            Exit::Jump(_) => Inst::bare(Opcode::Goto, 0),
+            &Exit::Branch { cond, operands: [a, b], .. } => {
+                let (cond, a, b) = self.test(cond, a, b);
+                Inst::sink(Opcode::Fork, a, b, cond as i32)
+            }
+            Exit::Switch(switch) => self.switch(switch),
+            Exit::Return(values) => {
+                let (args, _) = self.hand_over(values, Ports::function());
+                let (callee, clobbers) = (Callee::Indirect, RegSet::EMPTY);
+                self.function.calls.push(Call { callee, args, results: Span::default(), clobbers });
+                Inst::bare(Opcode::Return, self.function.calls.len() as i32 - 1)
+            }
+            Exit::Unreachable => Inst::bare(Opcode::Unreachable, 0),
+        };
+        let edges = self.function.blocks[self.block as usize].edges.range();
+        for (index, edge) in edges.zip(exit.edges()) {
+            let start = self.function.lists.len();
+            for &arg in &edge.args {
+                let reg = self.movable(arg);
+                self.function.lists.push(reg);
+            }
+            self.function.edges[index].args = Span::new(start, self.function.lists.len());
+        }
+        self.push(inst);
+    }
+
+    fn switch(&mut self, switch: &Switch) -> Inst {
+        let (count, first) = table_extent(switch);
+        let ty = self.source.type_of(switch.value);
+        let mut index = self.reg(switch.value);
+        if first != 0 {
+            let first = self.number(first);
+            index = self.binary(by_width(ty, Opcode::Subw, Opcode::Sub), index, first);
+        }
+        let default = &self.source[switch.edges[0].target];
+        let is_covered = default.insts.is_empty() && default.exit == Exit::Unreachable
+            || self.bits(index) < 32 && 1 << self.bits(index) <= count;
+        let limit = if is_covered { Reg::ZERO } else { self.number(count as i64) };
+
+        let first_edge = self.function.blocks[self.block as usize].edges.start;
+        let mut edges = vec![first_edge; count];
+        for &(case, edge) in &switch.cases {
+            edges[case.wrapping_sub(first) as usize] += edge;
+        }
+        let number = self.function.tables.len() as u32;
+        let (rs3, offset) = match self.context.layout {
+            Some(_) => self.constant_address(self.next_table as i64),
+            None => (self.hold(Recipe::Table(number)), 0),
+        };
+        self.next_table += 4 * count as u64;
+        self.function.tables.push(Table { edges, offset });
+        Inst { rs3, ..Inst::sink(Opcode::Switch, index, limit, number as i32) }
+    }
+
+    /// Gives values new registers and the ports that they arrive in; also counts their stack words.
+    pub(super) fn receive(&mut self, values: &[Value]) -> (Span, u32) {
+        self.transfer(values, Ports::function(), |this, value| {
+            let reg = this.function.fresh(class(this.source.type_of(value)));
+            this.buffers.facts[value.index()].reg = reg;
+            reg
+        })
+    }
+
+    /// Gives values the ports that they leave in; also counts their stack words.
+    fn hand_over(&mut self, values: &[Value], ports: Ports) -> (Span, u32) {
+        self.transfer(values, ports, Self::movable)
+    }
+
+    fn transfer(
+        &mut self,
+        values: &[Value],
+        mut ports: Ports,
+        reg: impl Fn(&mut Self, Value) -> Reg,
+    ) -> (Span, u32) {
+        let start = self.function.transfers.len();
+        for &value in values {
+            let transfer = (reg(self, value), ports.next(class(self.source.type_of(value))));
+            self.function.transfers.push(transfer);
+        }
+        if ports.stack_words > 0 {
+            self.function.has_stack_ports = true;
+            self.need(Need::Frame);
+        }
+        (Span::new(start, self.function.transfers.len()), ports.stack_words)
+    }
+
+    /// A call or a system call, as one of `Call`, `TailCall` and `Abort`.
+    pub(super) fn call(&mut self, op: Opcode, value: Value) {
+        let call = self.source.call(value);
+        let (callee, target, mut clobbers) = match self.source.direct_callee(value) {
+            Some(id) => (Callee::Function(id), Reg::ZERO, self.context.clobbers[id.index()]),
+            None if self.source[value].op == Op::Ecall => {
+                (Callee::System, Reg::ZERO, RegSet::EMPTY)
+            }
+            None => (Callee::Indirect, self.movable(call.callee()), abi::CALLER_SAVED),
+        };
+        let (args, argument_words) = match callee {
+            Callee::System => self.hand_over(&call.operands, Ports::system()),
+            _ => self.hand_over(call.args(), Ports::function()),
+        };
+        let (results, result_words) =
+            self.receive(if op == Opcode::Call { &call.results } else { &[] });
+        for (_, port) in &self.function.transfers[args.start as usize..] {
+            if let &Port::Register(reg) = port {
+                clobbers |= RegSet::of(reg);
+            }
+        }
+        if op == Opcode::Call && callee != Callee::System {
+            self.need(Need::Frame);
+        }
+        let function = &mut *self.function;
+        function.outgoing_words = function.outgoing_words.max(argument_words).max(result_words);
+        function.calls.push(Call { callee, args, results, clobbers });
+        self.push(Inst::immediate(op, Reg::ZERO, target, self.function.calls.len() as i32 - 1));
+    }
+
+    /// If a block ends with a call that need not come back to it, the opcode for that call.
+    pub(super) fn final_call(&self, block: &BlockData) -> Option<Opcode> {
+        let &last = block.insts.last().filter(|&&last| self.source[last].op == Op::Call)?;
+        let call = self.source.call(last);
+        let in_registers = |values: &[Value]| {
+            let mut ports = Ports::function();
+            values.iter().all(|&value| {
+                matches!(ports.next(class(self.source.type_of(value))), Port::Register(_))
+            })
+        };
+        match &block.exit {
+            Exit::Unreachable => in_registers(&call.results).then_some(Opcode::Abort),
+            // The callee may hold the address of a slot.
+            exit if self.context.optimise && self.buffers.slot_offsets.is_empty() => {
+                let is_last = returned(self.source, exit)? == call.results;
+                (is_last && in_registers(call.args()) && in_registers(&call.results))
+                    .then_some(Opcode::TailCall)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The values that an exit returns, at once or through a block that does nothing else.
+fn returned(function: &ril::Function, exit: &Exit) -> Option<ril::Values> {
+    let edge = match exit {
+        Exit::Return(values) => return Some(values.clone()),
+        Exit::Jump(edge) => edge,
+        _ => return None,
+    };
+    let BlockData { params, insts, exit: Exit::Return(values) } = &function[edge.target] else {
+        return None;
+    };
+    let argument = |value: &Value| {
+        params.iter().position(|param| param == value).map_or(*value, |index| edge.args[index])
+    };
+    (insts.is_empty() && params.len() <= 16).then(|| values.iter().map(argument).collect())
+}
+
+fn negated((cond, a, b): Test) -> Test {
+    (cond.negated(), a, b)
+}
