@@ -27,6 +27,8 @@ mod object;
 mod rewrite;
 mod schedule;
 mod select;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::cell::RefCell;
@@ -110,7 +112,7 @@ fn compile<T: Default + Send>(
         clobbers: vec![abi::CALLER_SAVED; program.functions.len()],
         check_failed: program.hook(Hook::CheckFailed),
         optimise: options.optimise,
-        verify: std::env::var_os("RADC_VERIFY").is_some_and(|value| value == "1"),
+        verify: cfg!(test) || std::env::var_os("RADC_VERIFY").is_some_and(|value| value == "1"),
     };
     let mut results: Vec<T> = program.functions.keys().map(|_| T::default()).collect();
     for wave in schedule::waves(program, options.optimise) {
