@@ -1,0 +1,280 @@
+//! What a name or a path means in an expression or a pattern.
+
+use radc_syntax::ast::{self, Ident, ItemKind, Segment, TypeId};
+use radc_syntax::{List, Name, Span};
+
+use super::Checker;
+use super::written::TypeVec;
+use crate::items::{Entity, Lookup, Method, closest};
+use crate::typed::{ExprId, ExprKind, LocalId};
+use crate::{DefId, Type, TypeKind};
+
+/// A record or a variant, as the head of a literal or a pattern.
+#[derive(Clone, Copy)]
+pub struct Constructor {
+    pub def: DefId,
+    /// Its type, unless type arguments are left to infer.
+    pub ty: Option<Type>,
+    pub variant: u32,
+}
+
+/// A function, with the type arguments that are known before its call's arguments are.
+pub struct Callee {
+    pub def: DefId,
+    pub args: TypeVec,
+}
+
+pub enum Meaning {
+    Local(LocalId),
+    Global(DefId),
+    Function(Callee),
+    Constructor(Constructor),
+    /// `Trait::method`, by the method's declaration.
+    TraitMethod(DefId),
+    /// It is wrong, and that has been reported.
+    Error,
+}
+
+/// What to write for another language's value.
+fn foreign_value(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "null" | "NULL" | "nullptr" | "None" => "write `nil`",
+        "Some" => "a value converts to an optional by itself; in a pattern, write `?x`",
+        "Ok" | "Err" => "write `return value;` or `throw error;`",
+        "self" | "this" => "a method names its receiver, as in `fn (p: &Point) area()`",
+        "print" | "println" | "printf" => "write `@print(\"{}\\n\", x)`",
+        "sizeof" => "write `@sizeOf(T)`",
+        "_" => "`_` binds nothing, so it cannot be read",
+        _ => return None,
+    })
+}
+
+impl Checker<'_> {
+    /// The meaning of an expression that is a name or a path.
+    pub(super) fn meaning(&mut self, id: ast::ExprId) -> Option<Meaning> {
+        let ast::Expr { kind, span } = self.tree[id];
+        Some(match kind {
+            ast::ExprKind::Name(name) => match self.local_named(name) {
+                Some(local) => Meaning::Local(local),
+                None => self.path_meaning(
+                    &[Segment { ident: Ident { name, span }, args: List::EMPTY }],
+                    span,
+                ),
+            },
+            ast::ExprKind::Path(path) => self.path_meaning(&self.tree[path], span),
+            _ => return None,
+        })
+    }
+
+    /// Whether a lone name in a pattern is a constant, and so does not bind.
+    pub(super) fn is_constant_name(&self, name: Name) -> bool {
+        self.local_named(name).is_none()
+            && matches!(self.session.lookup(self.module, name, Some(self.module)), Lookup::Found(Entity::Def(def))
+                if matches!(self.session.def(def).item.kind, ItemKind::Constant(..)))
+    }
+
+    fn meaningless(&mut self, span: Span, message: String) -> Meaning {
+        self.error(span, message);
+        Meaning::Error
+    }
+
+    fn path_meaning(&mut self, path: &[Segment], span: Span) -> Meaning {
+        if let Some(ty) = self.parameter_type(path[0].ident.name) {
+            return self.type_meaning(ty, &path[1..], span);
+        }
+        let (entity, used) = match self.session.resolve_prefix(self.module, path) {
+            Ok(found) => found,
+            Err(mut problem) => {
+                if let (Some(problem), [only]) = (&mut problem, path) {
+                    problem.help = self.suggest_value(only.ident.name).or(problem.help.take());
+                }
+                self.adopt(problem);
+                return Meaning::Error;
+            }
+        };
+        let (Segment { ident, args }, rest) = (path[used - 1], &path[used..]);
+        let Entity::Def(id) = entity else {
+            return self.meaningless(
+                span,
+                format!("`{}` is a module, not a value", self.text(ident.name)),
+            );
+        };
+        let def = self.session.def(id);
+        match (def.item.kind, rest) {
+            (ItemKind::Constant(..) | ItemKind::Static(..), []) if args.is_empty() => {
+                Meaning::Global(id)
+            }
+            (ItemKind::Function(_), []) => self
+                .callee(Method { def: id, args: Default::default() }, args, span)
+                .map_or(Meaning::Error, Meaning::Function),
+            (ItemKind::Record(..) | ItemKind::Union(..), _)
+                if args.is_empty() && !def.item.generics.is_empty() =>
+            {
+                self.member_meaning(id, None, rest, span)
+            }
+            (ItemKind::Record(..) | ItemKind::Union(..), _) => {
+                let ty = self.applied_type(id, args, span);
+                self.type_meaning(ty, rest, span)
+            }
+            (ItemKind::Trait(..), [method]) => {
+                let methods = &self.session.trait_table(id).methods;
+                match methods
+                    .iter()
+                    .find(|&&def| self.session.def(def).item.ident.name == method.ident.name)
+                {
+                    Some(&def) if args.is_empty() && method.args.is_empty() => {
+                        Meaning::TraitMethod(def)
+                    }
+                    Some(_) => self.meaningless(
+                        span,
+                        "traits and their methods take no type arguments".into(),
+                    ),
+                    None => {
+                        let (name, method) = (self.text(ident.name), self.text(method.ident.name));
+                        self.meaningless(span, format!("`{name}` has no method `{method}`"))
+                    }
+                }
+            }
+            _ => self.meaningless(
+                span,
+                format!(
+                    "`{}` is {}, and cannot be used this way",
+                    self.text(ident.name),
+                    def.noun()
+                ),
+            ),
+        }
+    }
+
+    fn suggest_value(&self, name: Name) -> Option<String> {
+        let locals = self.work.shadowed.iter().map(|&(local, _)| self.text(local));
+        let foreign = foreign_value(self.text(name)).map(String::from);
+        foreign.or_else(|| {
+            closest(self.text(name), locals).map(|near| format!("did you mean `{near}`?"))
+        })
+    }
+
+    fn type_meaning(&mut self, ty: Type, rest: &[Segment], span: Span) -> Meaning {
+        match (self.types.kind(ty), rest) {
+            (TypeKind::Error, _) => Meaning::Error,
+            (TypeKind::Named(def, _), _) => self.member_meaning(def, Some(ty), rest, span),
+            (_, [method]) => self.method_meaning(ty, *method, span),
+            _ => self.meaningless(span, format!("`{}` is a type, not a value", self.name(ty))),
+        }
+    }
+
+    fn member_meaning(
+        &mut self,
+        def: DefId,
+        ty: Option<Type>,
+        rest: &[Segment],
+        span: Span,
+    ) -> Meaning {
+        let (outline, name) = (self.session.outline(def), self.session.def_name(def));
+        let member = match rest {
+            [] if !outline.is_union => {
+                return Meaning::Constructor(Constructor { def, ty, variant: 0 });
+            }
+            [] => {
+                return self
+                    .meaningless(span, format!("`{name}` is a union: name one of its variants"));
+            }
+            [member] => *member,
+            [.., last] => {
+                return self
+                    .meaningless(last.ident.span, "a variant or method has no members".into());
+            }
+        };
+        if let Some(&variant) =
+            outline.variant_numbers.get(&member.ident.name).filter(|_| outline.is_union)
+        {
+            if !member.args.is_empty() {
+                return self.meaningless(
+                    span,
+                    format!("type arguments follow the union's name: `{name}::<T>::…`"),
+                );
+            }
+            return Meaning::Constructor(Constructor { def, ty, variant });
+        }
+        let text = self.text(member.ident.name);
+        if let Some(ty) = ty
+            && !self.session.methods(ty, member.ident.name, self.module).is_empty()
+        {
+            return self.method_meaning(ty, member, span);
+        }
+        let home = self.session.def(def).module;
+        let help = match self.session.lookup(home, member.ident.name, Some(self.module)) {
+            Lookup::Found(Entity::Def(found))
+                if self.session.def(found).as_function().is_some() =>
+            {
+                Some(format!(
+                    "functions belong to modules: write `{}`",
+                    self.session.def_path(found)
+                ))
+            }
+            _ => {
+                closest(text, outline.variants.iter().map(|variant| self.text(variant.ident.name)))
+                    .map(|near| format!("did you mean `{near}`?"))
+            }
+        };
+        let kind = if outline.is_union { "variant" } else { "member" };
+        self.error(member.ident.span, format!("`{name}` has no {kind} `{text}`")).help = help;
+        Meaning::Error
+    }
+
+    /// `Type::method`, a function whose first parameter is the receiver.
+    fn method_meaning(
+        &mut self,
+        ty: Type,
+        Segment { ident, args }: Segment,
+        span: Span,
+    ) -> Meaning {
+        let method = self.find_method(&[ty], ident).map(|(_, method)| method);
+        method
+            .and_then(|method| self.callee(method, args, span))
+            .map_or(Meaning::Error, Meaning::Function)
+    }
+
+    /// Adds written type arguments to those that a receiver gave.
+    pub(super) fn callee(
+        &mut self,
+        Method { def, args }: Method,
+        written: List<TypeId>,
+        span: Span,
+    ) -> Option<Callee> {
+        let mut args = TypeVec::from_slice(&args);
+        if !written.is_empty() {
+            args.extend(self.type_arguments(def, written, span)?);
+        }
+        Some(Callee { def, args })
+    }
+
+    /// A name or a path as a value or a place.
+    pub(super) fn path_value(
+        &mut self,
+        meaning: Meaning,
+        hint: Option<Type>,
+        span: Span,
+    ) -> ExprId {
+        match meaning {
+            Meaning::Local(local) => {
+                self.add(ExprKind::Local(local), self.work.body[local].ty, span)
+            }
+            Meaning::Global(def) => {
+                let ty = self.session.global_type(def);
+                let is_number = ty.is_primitive() && !self.session.def(def).is_static();
+                if is_number && self.session.sound_value(def).is_none() {
+                    return self.poison(span);
+                }
+                self.add(ExprKind::Global(def), ty, span)
+            }
+            Meaning::Function(callee) => self.function_pointer(callee, hint, span),
+            Meaning::Constructor(constructor) => self.bare_variant(constructor, hint, span),
+            Meaning::TraitMethod(_) => self.refuse(
+                span,
+                "`Trait::method` must be called, so that its receiver picks the instance",
+            ),
+            Meaning::Error => self.poison(span),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Values that are known while compiling, as the bytes that they have in memory.
+
+mod evaluate;
+pub mod fold;
+
+use std::sync::{Arc, LazyLock};
+
+use smallvec::SmallVec;
+
+pub use evaluate::evaluate;
+
+use crate::check::Checker;
+use crate::session::remember;
+use crate::typed::{Body, ExprId};
+use crate::{DefId, FunctionId, Session, Type};
+
+/// Something that a constant may point to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// A constant or a static.
+    Global(DefId),
+    /// A function.
+    Function(FunctionId),
+    /// A string, or a value that `&` was applied to.
+    Literal(Arc<Literal>),
+    /// The method table of this type for this trait.
+    Table(Type, DefId),
+}
+
+/// Read-only data without a name.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Literal {
+    /// Its contents.
+    pub image: Image,
+    /// Its size.
+    pub size: u32,
+    /// Its alignment.
+    pub align: u32,
+}
+
+/// A pointer inside an image.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Relocation {
+    /// Where it lies.
+    pub offset: u32,
+    /// What it points to.
+    pub symbol: Symbol,
+    /// How far into that.
+    pub addend: u32,
+}
+
+/// The memory that a value takes.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Image {
+    /// Its first bytes. The rest, and those under a pointer, are zero.
+    pub bytes: SmallVec<[u8; 16]>,
+    /// Its pointers, in ascending order.
+    pub pointers: Vec<Relocation>,
+}
+
+impl Image {
+    pub(crate) fn zero() -> &'static Image {
+        static ZERO: LazyLock<Image> = LazyLock::new(Image::default);
+        &ZERO
+    }
+
+    /// Whether every byte is zero.
+    pub fn is_zero(&self) -> bool {
+        self.pointers.is_empty() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    fn of_bits(bits: u64, size: u32) -> Image {
+        Image {
+            bytes: SmallVec::from_slice(&bits.to_le_bytes()[..size.min(8) as usize]),
+            pointers: Vec::new(),
+        }
+    }
+
+    fn of_pointer(symbol: Symbol, addend: u32) -> Image {
+        Image { bytes: SmallVec::new(), pointers: vec![Relocation { offset: 0, symbol, addend }] }
+    }
+
+    fn bytes_at(&self, offset: u32, size: u32) -> &[u8] {
+        let rest = self.bytes.get(offset as usize..).unwrap_or_default();
+        &rest[..rest.len().min(size as usize)]
+    }
+
+    /// The integer of at most 8 bytes at an offset, zero-extended.
+    pub fn bits(&self, offset: u32, size: u32) -> u64 {
+        self.bytes_at(offset, size).iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    }
+
+    /// The pointers in `size` bytes from an offset.
+    pub fn pointers_at(&self, offset: u32, size: u32) -> &[Relocation] {
+        let before = |limit: u32| self.pointers.partition_point(|pointer| pointer.offset < limit);
+        &self.pointers[before(offset)..before(offset.saturating_add(size))]
+    }
+
+    fn extract(&self, offset: u32, size: u32) -> Image {
+        let moved = |pointer: &Relocation| Relocation {
+            offset: pointer.offset - offset,
+            ..pointer.clone()
+        };
+        Image {
+            bytes: SmallVec::from_slice(self.bytes_at(offset, size)),
+            pointers: self.pointers_at(offset, size).iter().map(moved).collect(),
+        }
+    }
+
+    /// Adds a part that lies after all the pointers so far.
+    fn append(&mut self, offset: u32, part: &Image) {
+        if part.bytes.iter().any(|&byte| byte != 0) {
+            self.bytes.resize(offset as usize, 0);
+            self.bytes.extend_from_slice(&part.bytes);
+        }
+        let moved = |pointer: &Relocation| Relocation {
+            offset: pointer.offset + offset,
+            ..pointer.clone()
+        };
+        self.pointers.extend(part.pointers.iter().map(moved));
+    }
+}
+
+impl Session {
+    /// The value of a constant, or the first value of a static.
+    pub fn global_value(&self, id: DefId) -> &Image {
+        self.sound_value(id).unwrap_or(Image::zero())
+    }
+
+    /// The same, or nothing if it is in error.
+    pub(crate) fn sound_value(&self, id: DefId) -> Option<&Image> {
+        let evaluate = || Checker::for_declaration(self, id).global_value().map(Box::new);
+        remember(&self.def(id).value, evaluate)
+            .map_err(|stuck| self.report_stuck(id, stuck))
+            .ok()?
+            .as_deref()
+    }
+
+    /// The value of an expression in a function, if it is known and points to no temporary.
+    pub fn known_value(&self, body: &Body, expr: ExprId) -> Option<Image> {
+        evaluate(self, body, expr).ok()
+    }
+}

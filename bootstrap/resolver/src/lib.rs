@@ -1,0 +1,34 @@
+//! Gives syntax trees their meaning, and refuses the programs that have none.
+//!
+//! A [`Session`] answers questions on demand and remembers the answers, so a program pays only for
+//! the parts of `std` that it reaches, and any thread may ask. The answers come from:
+//!
+//! - `items`: modules, names, functions, methods and instances;
+//! - `types`: interned types, their conversions and their layout;
+//! - `check`: from written types and bodies to [`typed`] trees;
+//! - `constants`: from typed trees to bytes;
+//! - `analysis`: exhaustiveness, moves and borrows, on typed trees.
+
+mod analysis;
+mod check;
+mod constants;
+mod items;
+mod report;
+mod session;
+pub mod typed;
+mod types;
+mod worklist;
+
+pub use check::{Printer, Workspace};
+pub use constants::{Image, Literal, Relocation, Symbol};
+pub use items::{Attributes, Def, DefId, FunctionId, Inlining, ModuleId, TraitTable};
+pub use report::Report;
+pub use session::{Input, Session, Std};
+pub use types::{FunctionType, Integer, Layout, Outline, Pointer, Type, TypeKind, TypeList, Types};
+
+/// Reports every error in a package, and builds nothing.
+pub fn check(input: &Input) -> Result<(), Report> {
+    let session = Session::open(input)?;
+    session.check_remaining_functions();
+    session.verdict()
+}

@@ -1,0 +1,174 @@
+//! What one compilation knows, and the rule by which its threads share answers.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use radc_ril::Target;
+use radc_syntax::{Name, Names, Problem};
+
+use crate::items::{Def, Functions, Members, Module, ModuleId};
+use crate::report::{Finding, Report, Severity};
+use crate::worklist::Worklist;
+use crate::{FunctionId, Types};
+
+/// How many answers may wait on one another: constants on constants, layouts on layouts.
+const MAX_QUERY_DEPTH: usize = 1000;
+
+/// What to compile.
+pub struct Input {
+    /// The root file of the package. One named `std.rad` is the standard library itself.
+    pub root: PathBuf,
+    /// The other packages, by name and root file.
+    pub packages: Vec<(String, PathBuf)>,
+    /// Where the standard library is.
+    pub std: Std,
+    /// What it is compiled for.
+    pub target: Target,
+    /// Whether the package's tests are compiled, and run in place of its `main`.
+    pub tests: bool,
+}
+
+/// The sources of the standard library.
+#[derive(Clone)]
+pub enum Std {
+    /// Texts by their paths, such as `std.rad` and `std/io.rad`.
+    Embedded(&'static [(&'static str, &'static str)]),
+    /// The folder that holds `std.rad`.
+    Folder(PathBuf),
+}
+
+/// One compilation.
+pub struct Session {
+    /// What it is for.
+    pub target: Target,
+    /// Its identifiers.
+    pub names: Names,
+    /// Its types.
+    pub types: Types,
+    pub(crate) tests: bool,
+    pub(crate) modules: boxcar::Vec<Module>,
+    pub(crate) defs: boxcar::Vec<Def>,
+    pub(crate) functions: Functions,
+    /// The root module of each package, that of the one being compiled first.
+    pub(crate) packages: Vec<(Name, ModuleId)>,
+    /// The modules that are checked in full, parents before children.
+    pub(crate) user_modules: Vec<ModuleId>,
+    /// The methods and instances of those modules.
+    pub(crate) user_members: OnceLock<Members>,
+    pub(crate) worklist: Mutex<Worklist>,
+    pub(crate) findings: Mutex<Vec<Finding>>,
+    has_errors: AtomicBool,
+}
+
+/// Why a question has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stuck {
+    /// The answer depends on itself.
+    Cycle,
+    /// Too many questions wait on it.
+    TooDeep,
+}
+
+impl Stuck {
+    /// What to say of the thing asked about.
+    pub fn predicate(self) -> String {
+        match self {
+            Stuck::Cycle => "depends on itself".into(),
+            Stuck::TooDeep => format!("lies more than {MAX_QUERY_DEPTH} definitions deep"),
+        }
+    }
+}
+
+thread_local! {
+    /// The addresses of the cells that this thread is filling.
+    static FILLING: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The value of `cell`, computed if need be. No thread waits for another, since two could meet
+/// inside one cycle; both compute the same value instead, and repeated errors are dropped later.
+#[inline]
+pub(crate) fn remember<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> Result<&T, Stuck> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    begin_filling(std::ptr::from_ref(cell).addr())?;
+    let value = compute();
+    FILLING.with_borrow_mut(Vec::pop);
+    Ok(cell.get_or_init(|| value))
+}
+
+fn begin_filling(cell: usize) -> Result<(), Stuck> {
+    FILLING.with_borrow_mut(|filling| match filling.len() {
+        _ if filling.contains(&cell) => Err(Stuck::Cycle),
+        MAX_QUERY_DEPTH.. => Err(Stuck::TooDeep),
+        _ => {
+            filling.push(cell);
+            Ok(())
+        }
+    })
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no thread panicked")
+}
+
+impl Session {
+    /// Reads the packages and checks their declarations. Only errors that leave items missing end
+    /// it here; [`verdict`](Session::verdict) has the others.
+    pub fn open(input: &Input) -> Result<Session, Report> {
+        let mut session = Session {
+            target: input.target,
+            names: Names::default(),
+            types: Types::new(input.target.pointer().size()),
+            tests: input.tests,
+            modules: boxcar::Vec::new(),
+            defs: boxcar::Vec::new(),
+            functions: Functions::default(),
+            packages: Vec::new(),
+            user_modules: Vec::new(),
+            user_members: OnceLock::new(),
+            worklist: Mutex::default(),
+            findings: Mutex::default(),
+            has_errors: AtomicBool::new(false),
+        };
+        session.load_packages(input);
+        if lock(&session.findings).iter().any(|finding| finding.severity == Severity::Fatal) {
+            return Err(Report::new(&session));
+        }
+        session.check_declarations();
+        Ok(session)
+    }
+
+    /// Whether an error has been found. Once one has, types and constants may be placeholders.
+    pub fn has_errors(&self) -> bool {
+        self.has_errors.load(Ordering::Acquire)
+    }
+
+    /// The errors so far, if there are any.
+    pub fn verdict(&self) -> Result<(), Report> {
+        if self.has_errors() { Err(Report::new(self)) } else { Ok(()) }
+    }
+
+    /// Records an error in a module.
+    pub fn report(&self, module: ModuleId, problem: Problem) {
+        self.record(Severity::Ordinary, module, None, problem);
+    }
+
+    pub(crate) fn record(
+        &self,
+        severity: Severity,
+        module: ModuleId,
+        function: Option<FunctionId>,
+        problem: Problem,
+    ) {
+        lock(&self.findings).push(Finding { severity, module, function, problem });
+        self.has_errors.store(true, Ordering::Release);
+    }
+
+    /// The text of a name.
+    pub fn text(&self, name: Name) -> &str {
+        self.names.text(name)
+    }
+}
