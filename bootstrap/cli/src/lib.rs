@@ -1,1 +1,59 @@
-//! The cli stage.
+//! The command line of `radc`: it joins the stages, and runs what they make.
+
+mod arguments;
+mod commands;
+mod compile;
+mod diagnostics;
+mod executable;
+mod files;
+mod self_hosted;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Arguments, Command};
+use crate::diagnostics::Reported;
+
+/// The stages recurse as deep as the source nests.
+const STACK_SIZE: usize = 64 << 20;
+/// The status for an error in the input. Clap gives 2 for a wrong command line.
+const INPUT_ERROR: u8 = 1;
+/// The status for a fault of our own: `EX_SOFTWARE`.
+const INTERNAL_ERROR: i32 = 70;
+
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        let _ = writeln!(
+            io::stderr(),
+            "internal error: radc {panic}\nPlease report this, with the input."
+        );
+        std::process::exit(INTERNAL_ERROR);
+    }));
+    let command = Arguments::parse().command;
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build();
+    match pool.map_err(Into::into).and_then(|pool| pool.install(|| dispatch(&command))) {
+        Ok(status) => ExitCode::from(status),
+        Err(error) => {
+            let closed = error
+                .downcast_ref()
+                .is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe);
+            if !closed && !error.is::<Reported>() {
+                let _ = writeln!(io::stderr(), "error: {error:#}");
+            }
+            ExitCode::from(INPUT_ERROR)
+        }
+    }
+}
+
+fn dispatch(command: &Command) -> anyhow::Result<u8> {
+    match command {
+        Command::Build(arguments) => commands::build(arguments).map(|()| 0),
+        Command::Check(arguments) => commands::check(arguments).map(|()| 0),
+        Command::Run(arguments) => commands::run(arguments),
+        Command::Test(arguments) => commands::test(arguments).map(|()| 0),
+        Command::Bootstrap(arguments) => commands::bootstrap(arguments).map(|()| 0),
+    }
+}

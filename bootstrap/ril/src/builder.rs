@@ -1,8 +1,8 @@
 //! Writes a function block by block, with mutable variables that become SSA values at the end.
 
 use crate::{
-    Alias, Block, Cfg, Cond, DataId, Dominators, Edge, Exit, FuncId, Function, Inst, Op, Reason,
-    Switch, Type, Value, Values, Variable, Variables,
+    Alias, Block, Cfg, Cond, DataId, Dominators, Edge, Exit, FuncId, Function, Inst, Op, Promise,
+    Reason, Switch, Type, Value, Values, Variable, Variables,
 };
 
 const CACHED_CONSTANTS: usize = 64;
@@ -48,6 +48,11 @@ impl Builder {
     /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         &self.function[Block::ENTRY].params
+    }
+
+    /// Tells the optimiser what is known of one of the function's parameters.
+    pub fn promise(&mut self, param: Value, promise: Promise) {
+        self.function[param] = self.function[param].with_promise(promise);
     }
 
     /// The type of a value.
@@ -173,7 +178,7 @@ impl Builder {
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: i64) -> Value {
         let inst = Inst::constant(ty, bits);
-        let hash = (inst.imm as u64 + ty as u64 % 2 * 32) as usize % CACHED_CONSTANTS;
+        let hash = (inst.imm ^ (ty as i64 % 2 * 32)) as usize % CACHED_CONSTANTS;
         let cached = self.constants[hash];
         if cached == Value::NONE || self.function[cached] != inst {
             self.constants[hash] = self.function.add(inst);

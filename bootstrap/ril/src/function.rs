@@ -66,6 +66,14 @@ pub struct Switch {
     pub edges: Vec<Edge>,
 }
 
+impl Switch {
+    /// The edge that a sign-extended value takes.
+    pub fn edge_for(&self, value: i64) -> &Edge {
+        let case = self.cases.binary_search_by_key(&value, |&(key, _)| key);
+        &self.edges[case.map_or(0, |case| self.cases[case].1 as usize)]
+    }
+}
+
 /// How a block ends.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Exit {

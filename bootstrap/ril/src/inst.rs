@@ -62,6 +62,15 @@ impl Alias {
     }
 }
 
+/// What the source language knows about a function's parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promise {
+    /// It is the length of a slice that is there, so it is below 2^31.
+    Length,
+    /// It points to this many bytes, which may be read at any time during the call.
+    Readable(u32),
+}
+
 /// An instruction, which is also the definition of the value with its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
@@ -247,6 +256,25 @@ impl Inst {
     /// The alignment of a `reserve`, `blit` or `fill`.
     pub const fn align(&self) -> u32 {
         self.high()
+    }
+
+    /// What is promised of a function's `param`.
+    #[inline]
+    pub const fn promise(&self) -> Option<Promise> {
+        match (self.op, self.imm) {
+            (Op::Param, -1) => Some(Promise::Length),
+            (Op::Param, size @ 1..) => Some(Promise::Readable(size as u32)),
+            _ => None,
+        }
+    }
+
+    /// The same `param` with a promise.
+    pub const fn with_promise(self, promise: Promise) -> Inst {
+        let imm = match promise {
+            Promise::Length => -1,
+            Promise::Readable(size) => size as i64,
+        };
+        Inst { imm, ..self }
     }
 
     /// The condition that a `check` needs to hold.

@@ -29,7 +29,7 @@ pub use builder::Builder;
 pub use function::{
     Block, BlockData, Call, Edge, Exit, Function, Inline, Linkage, Switch, Value, Values,
 };
-pub use inst::{Alias, Class, Inst};
+pub use inst::{Alias, Class, Inst, Promise};
 pub use op::{Cond, Form, Op, Property, Typing};
 pub use program::{Data, DataId, FuncId, Hook, Program, Relocation, Symbol};
 pub use site::{Reason, Site};

@@ -165,10 +165,8 @@ impl Program {
         self.entry.into_iter().chain(kept).chain(hooks.map(|&(_, id)| id)).collect()
     }
 
-    /// Drops what the entry, the exports and the hooks for operations do not reach, and numbers the
-    /// rest in the order of discovery. Afterwards nothing depends on how ids were first handed out.
-    pub fn prune(&mut self) {
-        self.hooks.sort_unstable();
+    /// Follows every reference from the roots.
+    fn discover(&self) -> Renumbering {
         let functions = self.functions.values().as_slice();
         let references: Vec<_> = functions.par_iter().map(|f| self.references(f)).collect();
         let mut ids = Renumbering::default();
@@ -183,7 +181,19 @@ impl Program {
                 }
             }
         }
+        ids
+    }
 
+    /// The functions that [`prune`](Program::prune) would keep.
+    pub fn reachable(&self) -> Vec<FuncId> {
+        self.discover().old_functions.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// Drops what the entry, the exports and the hooks for operations do not reach, and numbers the
+    /// rest in the order of discovery. Afterwards nothing depends on how ids were first handed out.
+    pub fn prune(&mut self) {
+        self.hooks.sort_unstable();
+        let ids = self.discover();
         let mut functions: Vec<Function> =
             ids.old_functions.values().map(|&id| take(&mut self.functions[id])).collect();
         functions.par_iter_mut().for_each(|function| ids.apply(function));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Alias, Block, Data, DataId, Edge, Exit, Form, FuncId, Function, Hook, Inline, Inst, Linkage,
-    Op, Program, Symbol, Type, Value,
+    Op, Program, Promise, Symbol, Type, Value,
 };
 
 /// Bytes as a string literal.
@@ -168,8 +168,15 @@ impl<'a> Printer<'a> {
             Inline::Never => "noinline fn ",
         })?;
         function.results.iter().try_for_each(|ty| write!(f, "{ty} "))?;
-        let params: Vec<_> =
-            (0..).zip(&function.params).map(|(n, ty)| format!("{ty} %{n}")).collect();
+        let params = function.params.iter().enumerate().map(|(index, ty)| {
+            let entry = function.blocks.get(Block::ENTRY);
+            match entry.and_then(|entry| function[entry.params[index]].promise()) {
+                None => format!("{ty} %{index}"),
+                Some(Promise::Length) => format!("{ty} %{index} length"),
+                Some(Promise::Readable(size)) => format!("{ty} %{index} readable {size}"),
+            }
+        });
+        let params: Vec<_> = params.collect();
         write!(f, "{}({})", self.names.functions[id], params.join(", "))?;
         if function.blocks.is_empty() {
             return writeln!(f, ";");

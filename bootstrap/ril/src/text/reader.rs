@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::scanner::{Cursor, Token};
 use crate::{
-    Data, DataId, FuncId, Function, Hook, Inline, Linkage, Op, Program, Relocation, Symbol, Target,
-    verify,
+    Data, DataId, FuncId, Function, Hook, Inline, Linkage, Op, Program, Promise, Relocation,
+    Symbol, Target, verify,
 };
 
 /// A fault in RIL text.
@@ -147,12 +147,21 @@ impl Reader<'_> {
         while !self.cursor.eat(")") {
             function.params.push(self.cursor.ty()?);
             self.cursor.take(Token::Register, "a register")?;
+            self.promise()?;
             self.cursor.eat(",");
         }
         self.cursor.next = start;
         let end = if matches!(function.linkage, Linkage::Import { .. }) { ";" } else { "}" };
         let id = self.program.functions.push(function);
         self.postpone(Item::Body(id), end)
+    }
+
+    /// Reads what follows a parameter, if anything does.
+    fn promise(&mut self) -> Result<Option<Promise>, ReadError> {
+        if self.cursor.eat("readable") {
+            return Ok(Some(Promise::Readable(self.cursor.integer()?)));
+        }
+        Ok(self.cursor.eat("length").then_some(Promise::Length))
     }
 
     /// Reads `$name` or `$name[offset]`.

@@ -83,7 +83,11 @@ impl Body<'_, '_> {
     fn params(&mut self, block: Block) -> Read<()> {
         let params = self.list(|body| {
             let ty = body.reader.cursor.ty()?;
-            body.define(Inst::leaf(Op::Param, ty, 0))
+            let param = body.define(Inst::leaf(Op::Param, ty, 0))?;
+            if let Some(promise) = body.reader.promise()?.filter(|_| block == Block::ENTRY) {
+                body.function[param] = body.function[param].with_promise(promise);
+            }
+            Ok(param)
         })?;
         self.function[block].params.extend(params);
         Ok(())

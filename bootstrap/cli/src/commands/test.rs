@@ -1,0 +1,48 @@
+//! `radc test`: starts the test program once for each test, so that a panic ends only that one.
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use radc_ril::Target;
+use rayon::prelude::*;
+
+use crate::arguments::Test;
+use crate::compile::{Entry, Job};
+use crate::diagnostics::Reported;
+use crate::executable::{Executable, Exit, Streams};
+
+pub fn test(arguments: &Test) -> Result<()> {
+    let Test { source, filter } = arguments;
+    let job = Job { entry: Entry::Tests, ..Job::program(source, source.target_or(Target::WASM32)) };
+    let program = Executable::load(&job.compile()?)?;
+    let name = source.file.display().to_string();
+    let listing = program.run(std::slice::from_ref(&name), Streams::Capture)?;
+    ensure!(
+        listing.status == 0,
+        "cannot list the tests: {}",
+        String::from_utf8_lossy(&listing.stderr)
+    );
+
+    let listing = String::from_utf8_lossy(&listing.stdout);
+    let wanted = |path: &str| filter.as_ref().is_none_or(|filter| path.contains(filter));
+    let tests: Vec<(usize, &str)> =
+        listing.lines().enumerate().filter(|(_, path)| wanted(path)).collect();
+    let exits = tests
+        .par_iter()
+        .with_max_len(1)
+        .map(|(index, _)| program.run(&[name.clone(), index.to_string()], Streams::Capture));
+    let exits = exits.collect::<Result<Vec<Exit>>>()?;
+
+    let (mut out, mut failed) = (io::stdout().lock(), 0);
+    for ((_, path), exit) in tests.iter().zip(&exits).filter(|(_, exit)| exit.status != 0) {
+        failed += 1;
+        writeln!(out, "FAILED {path}")?;
+        for stream in [&exit.stdout, &exit.stderr] {
+            String::from_utf8_lossy(stream)
+                .lines()
+                .try_for_each(|line| writeln!(out, "    {line}"))?;
+        }
+    }
+    writeln!(out, "{} passed, {failed} failed", tests.len() - failed)?;
+    if failed == 0 { Ok(()) } else { Err(Reported.into()) }
+}

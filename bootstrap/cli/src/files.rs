@@ -1,0 +1,54 @@
+//! Reads and writes whole files, with errors that name them.
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+
+/// Whether a file is a program.
+#[derive(Clone, Copy)]
+pub enum Mode {
+    Plain = 0o666,
+    Executable = 0o777,
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Replaces a file in one step, so that a failure leaves the old one whole. A device or a pipe is
+/// written in place.
+pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
+    let replace = || {
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let permissions = Permissions::from_mode(mode as u32);
+        // The library's message would name the temporary file.
+        let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder);
+        let mut file = file.map_err(|error| error.kind())?;
+        file.as_file_mut().write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Like [`write`], and makes the folders on the way.
+pub fn write_with_folders(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    write(path, bytes, mode)
+}
+
+/// The SHA-256 of some bytes, in hex.
+pub fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}

@@ -1,0 +1,43 @@
+//! Turns the operations that a target lacks into calls to their portable bodies.
+
+use radc_ril::{FuncId, Function, Hook, Inst, Op, Program, Target, Type};
+
+/// The portable bodies of a program.
+pub struct Hooks {
+    pub target: Target,
+    bodies: Vec<(Op, Type, FuncId)>,
+}
+
+impl Hooks {
+    pub fn new(program: &Program) -> Hooks {
+        let bodies = program.hooks.iter().filter_map(|&(hook, id)| match hook {
+            Hook::Op(op, ty) => Some((op, ty, id)),
+            Hook::CheckFailed => None,
+        });
+        Hooks { target: program.target, bodies: bodies.collect() }
+    }
+
+    /// Replaces the lacking operations that `wanted` picks. Fails at one that has no body.
+    pub fn substitute(
+        &self,
+        function: &mut Function,
+        wanted: impl Fn(Op) -> bool,
+    ) -> Result<(), Inst> {
+        crate::edit::rewrite_insts(function, |cursor, value| {
+            let inst = cursor.function[value];
+            if self.target.has(inst.op) || !wanted(inst.op) {
+                return Ok(false);
+            }
+            let body = self.bodies.iter().find(|body| (body.0, body.1) == (inst.op, inst.ty));
+            let callee = cursor.add(Inst::function(self.target.pointer(), body.ok_or(inst)?.2));
+            let operands = [&[callee], inst.operands()].concat();
+            let call = cursor.function.new_call(Op::Call, &operands, &[]);
+            let call = cursor.add(call);
+            if inst.op.has_result() {
+                cursor.function[value] = Inst::leaf(Op::Result, inst.result, 0);
+                cursor.function.call_mut(call).results.push(value);
+            }
+            Ok(true)
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! Keeps a place that a loop reads and writes in a register until the loop ends.
+//!
+//! The place gets a stack slot of its own, filled before the loop and copied back at each exit, and
+//! `promote` does the rest. A failed check reads no memory, so it needs no copy. Outer loops go first.
+
+use radc_ril::{Alias, Block, Class, Function, Inst, Loop, Op, Value};
+
+use crate::analysis::alias::Access;
+use crate::analysis::induction::{Homes, preheader};
+use crate::analysis::loop_memory::{Certainty, LoopMemory, is_always_valid};
+use crate::edit::{Cursor, split_edge};
+use crate::unit::{Change, Context, Flow, Unit};
+
+const MAX_PLACES: usize = 8;
+const MAX_EXITS: usize = 16;
+const MAX_DEPTH: u32 = 4;
+/// Nothing else can reach the new slots.
+const PRIVATE: Alias = Alias::of(Class::Constant);
+
+pub fn run(unit: &mut Unit) -> Change {
+    let flow = unit.flow();
+    let homes = Homes::new(&unit.function, &flow);
+    let mut change = Change::Nothing;
+    for this in flow.loops.inside_out().rev().filter(|&this| flow.loops[this].depth <= MAX_DEPTH) {
+        let function = &mut unit.function;
+        let Some(before) = preheader(function, &flow, this) else { continue };
+        let places = places(function, &flow, this, &homes, unit.context);
+        let exits = if places.is_empty() { Vec::new() } else { exits(function, &flow, this) };
+        if !places.is_empty() && exits.len() <= MAX_EXITS {
+            let exits: Vec<Block> =
+                exits.into_iter().map(|(block, edge)| split_edge(function, block, edge)).collect();
+            places.iter().for_each(|accesses| cache(function, accesses, before, &exits));
+            change = Change::Edges;
+        }
+    }
+    change
+}
+
+fn exits(function: &Function, flow: &Flow, this: Loop) -> Vec<(Block, usize)> {
+    let edges = flow.loops.blocks(this).iter().flat_map(|&block| {
+        let edges = function[block].exit.edges().iter().enumerate();
+        edges
+            .filter(|(_, edge)| !flow.loops.contains(this, edge.target))
+            .map(move |(index, _)| (block, index))
+    });
+    edges.collect()
+}
+
+/// For each place that can be cached, its loads and stores in the loop, a store first.
+fn places(
+    function: &Function,
+    flow: &Flow,
+    this: Loop,
+    homes: &Homes,
+    context: &Context,
+) -> Vec<Vec<Value>> {
+    let memory = LoopMemory::new(function, flow.loops.blocks(this), context);
+    let mut found: Vec<Vec<Value>> = Vec::new();
+    for (place, store) in &memory.stores {
+        let fixed = !flow.loops.contains(this, homes.of(place.base));
+        let hidden = !(memory.others.reads | memory.others.writes).meets(place.regions);
+        let cached = function[*store].alias() == PRIVATE
+            || found.iter().any(|accesses| accesses.contains(store));
+        if !fixed || !hidden || cached || found.len() == MAX_PLACES {
+            continue;
+        }
+        let mut touching = memory
+            .stores
+            .iter()
+            .chain(&memory.loads)
+            .filter(|(other, _)| other.may_overlap(place, function));
+        let accesses: Vec<Value> = touching.clone().map(|&(_, value)| value).collect();
+        if touching.all(|(other, _)| other.is_same(place) && other.regions == place.regions)
+            && (is_always_valid(function, place, context)
+                || is_certain(function, flow, this, &accesses))
+        {
+            found.push(accesses);
+        }
+    }
+    found
+}
+
+/// Whether entering the loop always leads to one of these instructions.
+fn is_certain(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) -> bool {
+    let mut certainty = Certainty::new(flow, this);
+    let header = flow.loops[this].header;
+    certainty.enter(header);
+    function[header].insts.iter().any(|&value| {
+        certainty.pass(function, value);
+        certainty.holds() && accesses.contains(&value)
+    })
+}
+
+fn cache(function: &mut Function, accesses: &[Value], before: Block, exits: &[Block]) {
+    let store = function[accesses[0]];
+    let (ty, Access { base, offset, size, .. }) = (store.ty, Access::of(&store));
+    let slot = function.add(Inst::reserve(function.type_of(base), size, size));
+    for &access in accesses {
+        let Inst { op, ty, args: [_, stored, _], .. } = function[access];
+        function[access] = match op {
+            Op::Store => Inst::store(ty, slot, 0, stored, PRIVATE),
+            _ => Inst::load(op, ty, slot, 0, PRIVATE),
+        };
+    }
+    let mut cursor = Cursor { function, block: before };
+    let first = cursor.add(Inst::load(Op::Load, ty, base, offset, store.alias()));
+    cursor.add(Inst::store(ty, slot, 0, first, PRIVATE));
+    for &exit in exits {
+        cursor.block = exit;
+        let last = cursor.add(Inst::load(Op::Load, ty, slot, 0, PRIVATE));
+        cursor.add(Inst::store(ty, base, offset, last, store.alias()));
+    }
+}

@@ -1,0 +1,141 @@
+//! The order of the passes.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::Options;
+use crate::passes::*;
+use crate::unit::{Change, Stage, Unit};
+
+/// One entry of a pipeline.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Pass(&'static str, fn(&mut Unit) -> Change),
+    /// Runs these only if the function passes a test.
+    If(fn(&mut Unit) -> bool, &'static [Step]),
+    /// Runs these only if a pass has changed something since the last `Simplify`.
+    IfChanged(&'static [Step]),
+    /// Runs [`SIMPLIFY`].
+    Simplify,
+    Enter(Stage),
+}
+
+use Step::{Enter, If, IfChanged, Pass, Simplify};
+
+const INLINE: Step = Pass("inline", inline::run);
+const PROMOTE: Step = Pass("promote", promote::run);
+const THREAD: Step = Pass("thread", thread::run);
+const PREHEADERS: Step = Pass("preheaders", preheaders::run);
+const HOIST: Step = Pass("hoist", hoist::run);
+const COMPACT: Step = Pass("compact", compact::run);
+const SIMPLIFY: &[Step] =
+    &[Pass("simplify", simplify::run), Pass("dead_code", dead_code::run), Pass("tidy", tidy::run)];
+const CLEAN: Step = IfChanged(&[Simplify]);
+
+/// For each function after its callees. What comes out is what callers inline.
+pub const EARLY: &[Step] = &[
+    INLINE,
+    PROMOTE,
+    Simplify,
+    // Folding has now shown the targets of some indirect calls, and the offsets of some accesses.
+    INLINE,
+    PROMOTE,
+    THREAD,
+    Pass("tail_calls", tail_calls::run),
+    IfChanged(&[Simplify, THREAD, CLEAN]),
+    COMPACT,
+];
+
+/// For each function that is still called.
+pub const LATE: &[Step] = &[
+    Enter(Stage::Loops),
+    If(
+        has_loops,
+        &[
+            PREHEADERS,
+            Pass("rotate", rotate::run),
+            HOIST,
+            CLEAN,
+            If(
+                may_grow,
+                &[
+                    PREHEADERS,
+                    Pass("flatten", unroll::flatten),
+                    IfChanged(&[Simplify, PROMOTE, THREAD, CLEAN, PREHEADERS]),
+                    HOIST,
+                    Pass("cache", cache::run),
+                    IfChanged(&[PROMOTE, Simplify, PREHEADERS]),
+                    Pass("version", version::run),
+                    IfChanged(&[Simplify, PREHEADERS, HOIST]),
+                    Pass("expand", expand::run),
+                    CLEAN,
+                    PREHEADERS,
+                    Pass("unroll", unroll::run),
+                    CLEAN,
+                    PREHEADERS,
+                    Pass("reduce", reduce::run),
+                ],
+            ),
+        ],
+    ),
+    Enter(Stage::Late),
+    Pass("expand", expand::run),
+    Pass("select", select::run),
+    If(may_grow, &[Simplify]),
+    CLEAN,
+    COMPACT,
+];
+
+fn has_loops(unit: &mut Unit) -> bool {
+    unit.flow().loops.count() > 0
+}
+
+fn may_grow(unit: &mut Unit) -> bool {
+    unit.may_grow
+}
+
+/// Runs pipelines, counting passes if there is a limit.
+pub struct Runner<'a> {
+    options: &'a Options,
+    passes_run: AtomicU64,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(options: &'a Options) -> Runner<'a> {
+        Runner { options, passes_run: AtomicU64::new(0) }
+    }
+
+    /// Runs steps. `changed` says whether the function has changed since it was last simplified.
+    pub fn run(&self, steps: &[Step], unit: &mut Unit, changed: &mut bool) {
+        for step in steps {
+            match *step {
+                Pass(name, pass) => *changed |= self.run_pass(name, pass, unit) != Change::Nothing,
+                Simplify => {
+                    self.run(SIMPLIFY, unit, changed);
+                    *changed = false;
+                }
+                If(test, steps) if test(unit) => self.run(steps, unit, changed),
+                IfChanged(steps) if *changed => self.run(steps, unit, changed),
+                Enter(stage) => unit.stage = stage,
+                If(..) | IfChanged(_) => {}
+            }
+        }
+    }
+
+    fn run_pass(&self, name: &str, pass: fn(&mut Unit) -> Change, unit: &mut Unit) -> Change {
+        if let Some(limit) = self.options.limit.filter(|_| name != "compact") {
+            let number = self.passes_run.fetch_add(1, Ordering::Relaxed) + 1;
+            if number > limit {
+                return Change::Nothing;
+            } else if number == limit {
+                eprintln!("the last pass is `{name}`, on `{}`", unit.function.name);
+            }
+        }
+        let change = pass(unit);
+        unit.note(change);
+        if self.options.verify {
+            let verified = radc_ril::verify_function(unit.context.program, &unit.function);
+            verified.unwrap_or_else(|error| panic!("the pass `{name}` made bad RIL {error}"));
+        }
+        change
+    }
+}
