@@ -141,3 +141,36 @@ fn engine() -> &'static Engine {
 fn convert(error: wasmtime::Error) -> anyhow::Error {
     anyhow!("{error:#}")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a module that imports `proc_exit`, and whose `_start`, function 1, has this code.
+    fn run(code: &[u8]) -> Exit {
+        let length = code.len() as u8;
+        let sections: [&[u8]; 7] = [
+            b"\0asm\x01\0\0\0\x01\x08\x02\x60\x01\x7f\0\x60\0\0",
+            b"\x02\x24\x01\x16wasi_snapshot_preview1\x09proc_exit\0\0",
+            b"\x03\x02\x01\x01",
+            b"\x07\x0a\x01\x06_start\0\x01",
+            &[0x0a, length + 4, 1, length + 2, 0],
+            code,
+            b"\x0b",
+        ];
+        Module::new(&sections.concat()).unwrap().run(&[], Streams::Capture).unwrap()
+    }
+
+    #[test]
+    fn any_exit_status_is_passed_on() {
+        assert_eq!(run(b"").status, 0);
+        assert_eq!(run(b"\x41\xc8\x01\x10\0").status, 200);
+    }
+
+    #[test]
+    fn endless_recursion_is_a_trap() {
+        let exit = run(b"\x10\x01");
+        assert_eq!(exit.status, TRAP_STATUS);
+        assert!(String::from_utf8_lossy(&exit.stderr).contains("call stack exhausted"));
+    }
+}

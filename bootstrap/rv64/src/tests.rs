@@ -6,6 +6,7 @@
 mod encoding;
 mod generate;
 mod interpret;
+mod reach;
 
 use std::path::Path;
 use std::process::Command;

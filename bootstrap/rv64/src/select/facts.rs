@@ -71,7 +71,8 @@ fn reads_upper_half(function: &Function, inst: &Inst, result_is_extended: bool) 
     use Op::*;
     match inst.op {
         Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | Shl | Sshr | Ushr | Rotl | Rotr => false,
-        Clz | Ctz | Popcount | Zext | Store | Stof | Utof | Bitcast => false,
+        // `ctzw` is not among these, since on qemu 7.2 it counts on into the upper half.
+        Clz | Popcount | Zext | Store | Stof | Utof | Bitcast => false,
         Sext => inst.ty == inst.ty.register(),
         And if function.constant(inst.args[1]).is_some_and(|mask| mask >= 0) => false,
         And | Or | Xor | Copy => result_is_extended,

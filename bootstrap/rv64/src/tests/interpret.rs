@@ -77,8 +77,10 @@ impl Machine<'_> {
         let mut bytes = b.to_le_bytes();
         match inst.op {
             Op::Call => {
-                return self
-                    .call(&self.program.functions[FuncId::new(a as usize)], operands[1..].to_vec());
+                return self.call(
+                    &self.program.functions[FuncId::new(a as usize)],
+                    operands[1..].to_vec(),
+                );
             }
             Op::Ecall => self.output.extend(&self.memory[c as usize..][..d as usize]),
             Op::Check => assert!(inst.cond().holds(a, b)),
