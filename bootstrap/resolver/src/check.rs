@@ -28,7 +28,7 @@ use radc_syntax::ast::{self, FunctionBody, Ident, Safety, Tree};
 use radc_syntax::{Name, Problem, Span};
 use rustc_hash::FxHashMap;
 
-pub use format::Printer;
+pub use format::{Printer, Spec};
 pub use written::builtin_type;
 
 use crate::analysis::{self, Flow};

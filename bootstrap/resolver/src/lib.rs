@@ -19,7 +19,7 @@ pub mod typed;
 mod types;
 mod worklist;
 
-pub use check::{Printer, Workspace};
+pub use check::{Printer, Spec, Workspace};
 pub use constants::{Image, Literal, Relocation, Symbol};
 pub use items::{Attributes, Def, DefId, FunctionId, Inlining, ModuleId, TraitTable};
 pub use report::Report;

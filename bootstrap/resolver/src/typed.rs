@@ -4,7 +4,7 @@
 pub use radc_syntax::ast::{BinaryOp, DeferKind, Integer as Bits, RangeKind, TryKind, UnaryOp};
 use radc_syntax::{Id, List, Name, Span};
 
-use crate::{DefId, FunctionId, Type, TypeKind, Types};
+use crate::{DefId, FunctionId, Spec, Type, TypeKind, Types};
 
 radc_syntax::pools! {
     /// The nodes of one function or constant. Its first locals are the function's parameters.
@@ -33,6 +33,11 @@ impl Body {
     /// Every local, in the order of their ids.
     pub fn locals(&self) -> &[Local] {
         self.locals.all()
+    }
+
+    /// The ids of the locals, parameters first.
+    pub fn local_ids(&self) -> impl Iterator<Item = LocalId> + use<> {
+        self.locals.ids()
     }
 
     /// What an expression throws, if it is a call.
@@ -264,8 +269,8 @@ pub enum Sink {
 pub struct Piece {
     /// What to print.
     pub value: ExprId,
-    /// Its options, in the form of `docs/runtime.md`.
-    pub spec: u64,
+    /// Its options.
+    pub spec: Spec,
 }
 
 /// A pattern of a body.

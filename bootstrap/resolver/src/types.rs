@@ -355,6 +355,11 @@ impl Types {
         self.slice(kind, Mutability::ReadOnly, Type::U8)
     }
 
+    /// The type of a safe function that does not throw.
+    pub fn signature(&self, params: &[Type], result: Type) -> FunctionType {
+        FunctionType { params: self.list(params), result, ..FunctionType::ERROR }
+    }
+
     pub(crate) fn list(&self, items: &[Type]) -> TypeList {
         if items.is_empty() {
             return TypeList::EMPTY;

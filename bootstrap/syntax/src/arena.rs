@@ -47,12 +47,6 @@ impl<T> List<T> {
     pub fn is_empty(self) -> bool {
         self.len == 0
     }
-
-    /// The ids of the items, which borrow nothing.
-    #[inline]
-    pub fn ids(self) -> impl DoubleEndedIterator<Item = Id<T>> + ExactSizeIterator + use<T> {
-        (self.start..self.start + self.len).map(Id::at)
-    }
 }
 
 // Deriving these would ask the same of `T`.
@@ -164,6 +158,11 @@ impl<T> Pool<T> {
     /// Every item, in the order of their ids.
     pub fn all(&self) -> &[T] {
         &self.items
+    }
+
+    /// The id of every item.
+    pub fn ids(&self) -> impl Iterator<Item = Id<T>> + use<T> {
+        (0..self.items.len() as u32).map(Id::at)
     }
 
     /// Makes room for more items.

@@ -173,7 +173,9 @@ impl Checker<'_> {
         match evaluate(self.session, &self.work.body, value) {
             Ok(image) => return Some(image),
             Err(unknown) if unknown.1.is_empty() => {}
-            Err(unknown) => drop(self.error(unknown.0, unknown.1)),
+            Err(unknown) => {
+                self.error(unknown.0, unknown.1);
+            }
         }
         None
     }

@@ -17,6 +17,25 @@ const HAS_PRECISION: u64 = 1 << 6;
 const WIDTH_SHIFT: u32 = 8;
 const PRECISION_SHIFT: u32 = 24;
 
+/// The options of a placeholder, as `std::fmt` takes them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Spec(pub u64);
+
+impl Spec {
+    /// `{}`
+    pub const PLAIN: Spec = Spec(0);
+
+    /// Whether an integer prints in decimal digits.
+    pub fn is_decimal(self) -> bool {
+        self.0 & STYLE_MASK == 0
+    }
+
+    /// Only its width and alignment, which is all that applies to `nil`.
+    pub fn padding(self) -> Spec {
+        Spec(self.0 & (0xFFFF << WIDTH_SHIFT | 3 << ALIGNMENT_SHIFT))
+    }
+}
+
 /// How a type prints.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Printer {
@@ -40,13 +59,6 @@ pub enum Printer {
     Object,
     /// As its variant's name.
     Variant,
-}
-
-impl Piece {
-    /// Whether its spec asks for plain decimal digits.
-    pub fn is_decimal(self) -> bool {
-        self.spec & STYLE_MASK == 0
-    }
 }
 
 impl Session {
@@ -181,7 +193,9 @@ impl Checker<'_> {
         let (pieces, mut args) = (self.work.body.pieces.begin(), args.iter());
         for part in parts {
             let piece = match part {
-                Part::Text(text) => Piece { value: self.text_literal(&text, format_span), spec: 0 },
+                Part::Text(text) => {
+                    Piece { value: self.text_literal(&text, format_span), spec: Spec::PLAIN }
+                }
                 Part::Placeholder(spec) => {
                     self.argument(*args.next().expect("they were counted"), spec)
                 }
@@ -205,7 +219,7 @@ impl Checker<'_> {
         if !self.types.has_error(ty) {
             self.require_printable(ty, spec, span);
         }
-        Piece { value, spec }
+        Piece { value, spec: Spec(spec) }
     }
 
     fn require_printable(&mut self, ty: Type, spec: u64, span: Span) {

@@ -367,10 +367,12 @@ impl Checker<'_> {
                 return Pattern::Range(Bits(low), Bits(high));
             }
             [Some(_), Some(_)] => {
-                drop(self.error(span, "this range is empty: its start lies above its end"))
+                self.error(span, "this range is empty: its start lies above its end");
             }
             _ if bounds.iter().any(|&bound| self.type_of(bound) == Type::ERROR) => {}
-            _ => drop(self.error(span, "the bounds of a range pattern must be constants")),
+            _ => {
+                self.error(span, "the bounds of a range pattern must be constants");
+            }
         }
         Pattern::Any
     }

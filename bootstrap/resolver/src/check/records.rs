@@ -41,7 +41,9 @@ impl Checker<'_> {
         match self.meaning(path)? {
             Meaning::Constructor(constructor) => return Some(constructor),
             Meaning::Error => {}
-            _ => drop(self.error(self.tree[path].span, "this is no record or variant")),
+            _ => {
+                self.error(self.tree[path].span, "this is no record or variant");
+            }
         }
         None
     }

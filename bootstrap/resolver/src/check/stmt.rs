@@ -265,16 +265,21 @@ impl Checker<'_> {
     fn return_stmt(&mut self, value: Option<ast::ExprId>, span: Span) -> Stmt {
         match (value, self.result) {
             _ if self.context.loops_outside_defer.is_some() => {
-                drop(self.error(span, "`return` cannot leave deferred code"))
+                self.error(span, "`return` cannot leave deferred code");
             }
             (None, Type::VOID | Type::ERROR) | (Some(_), _) => {}
             (None, Type::NEVER) => {
-                drop(self.error(span, "a function whose result is `!` cannot return"))
+                self.error(span, "a function whose result is `!` cannot return");
             }
-            (None, result) => drop(self.error(
-                span,
-                format!("this function returns `{}`, so `return` needs a value", self.name(result)),
-            )),
+            (None, result) => {
+                self.error(
+                    span,
+                    format!(
+                        "this function returns `{}`, so `return` needs a value",
+                        self.name(result)
+                    ),
+                );
+            }
         }
         let value = value.map(|value| self.expect(value, self.result));
         if let Some(value) = value {

@@ -1,0 +1,102 @@
+//! The functions of `std::intrinsics`: three that the compiler makes, and the RIL operations.
+
+use radc_resolver::FunctionId;
+use radc_ril::{self as ril, Form, Inst, Op, Value};
+use radc_syntax::ast::{FunctionBody, PointerKind};
+use radc_syntax::{Problem, Span};
+
+use super::calls::Operands;
+use super::places::{Address, Place};
+use super::{Lowerer, Parts};
+use crate::data::Datum;
+use crate::unit::Job;
+
+impl Lowerer<'_> {
+    /// Does an intrinsic in line. Gives nothing where its portable body is to be called instead.
+    pub(super) fn intrinsic(
+        &mut self,
+        function: FunctionId,
+        arguments: &[Value],
+        span: Span,
+    ) -> Option<Parts> {
+        let (session, def) = (self.session, self.session.function_def(function));
+        let name = session.def_name(def);
+        match name {
+            "main" if self.unit.tests => return Some(self.call_hook("rt", "runTests", &[])),
+            "main" => {
+                let entry = self.job_address(Job::Entry(
+                    session.entry_point().expect("a program without one is refused"),
+                ));
+                return Some(Parts::of(&self.b.call(Op::Call, &[entry], &[ril::Type::W32])));
+            }
+            "tests" => {
+                return Some(Parts::of(&[
+                    self.data_address(Datum::Tests),
+                    self.w32(session.tests().len() as u32),
+                ]));
+            }
+            "sourceFiles" => {
+                let slice = Address::constant(self.data_address(Datum::SourceFiles));
+                return Some(
+                    self.read(Place::Memory(slice), self.types.text(PointerKind::Lasting)),
+                );
+            }
+            _ => {}
+        }
+        let op = Op::named(name);
+        let has_body = session
+            .def(def)
+            .as_function()
+            .is_some_and(|written| written.body != FunctionBody::Absent);
+        if has_body && !op.is_some_and(|op| session.target.has(op)) {
+            return None;
+        }
+        let result = session.signature(function).result;
+        let wanted = self.repr(result).and_then(|shape| shape.first().map(|part| part.ty));
+        let value = op.and_then(|op| self.operation(op, arguments));
+        Some(
+            value
+                .filter(|value| value.first().map(|&value| self.b.type_of(value)) == wanted)
+                .unwrap_or_else(|| {
+                    let message =
+                        format!("RIL has no operation `{}`", session.function_name(function));
+                    let (module, span) = match self.site {
+                        super::SiteSource::Own(module, _) => (module, span),
+                        super::SiteSource::Caller(_) => {
+                            (session.def(def).module, session.def(def).item.ident.span)
+                        }
+                    };
+                    session.report(module, Problem::new(span, message));
+                    self.repr(result).map_or(Parts::EMPTY, |_| self.zeros(result))
+                }),
+        )
+    }
+
+    /// An operation at the type of its first operand, if it is defined there.
+    fn operation(&mut self, op: Op, operands: &[Value]) -> Option<Parts> {
+        let ty = operands.first().map_or(ril::Type::W32, |&first| self.b.type_of(first));
+        op.typing(ty)?;
+        let inst = match (op.form(), operands) {
+            (Form::Call, _) => return Some(Parts::of(&self.b.call(op, operands, &[ty]))),
+            (Form::Bare | Form::Nullary, []) => Inst::leaf(op, ty, 0),
+            (Form::Unary, &[a]) => Inst::unary(op, ty, a),
+            (Form::Binary, &[a, b]) => Inst::binary(op, ty, a, b),
+            (Form::Bulk, &[into, from, size]) => Inst::bulk(op, ty, [into, from, size], 1),
+            _ => return None,
+        };
+        let value = self.b.add(inst);
+        Some(op.has_result().then_some(value).into_iter().collect())
+    }
+
+    /// The body of an intrinsic that has none, for a pointer to it.
+    pub(super) fn intrinsic_body(&mut self, function: FunctionId, arguments: &[Place], span: Span) {
+        let mut operands = Operands::new();
+        for (&place, &ty) in
+            arguments.iter().zip(self.types.items(self.session.signature(function).params))
+        {
+            self.pass(place, ty, &mut operands);
+        }
+        let value = self.intrinsic(function, &operands, span).expect("it has no body to call");
+        self.return_values(&value);
+    }
+}

@@ -1,0 +1,225 @@
+//! Lowers a whole program, in waves from its roots.
+//!
+//! The jobs of a wave run in parallel. What they refer to is then scheduled in the wave's own order,
+//! so the numbers of the source files do not depend on the threads; function and data ids do, until
+//! the program is pruned.
+
+use std::hash::Hash;
+use std::mem::take;
+use std::sync::{Mutex, MutexGuard};
+
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use radc_resolver::typed::Use;
+use radc_resolver::{DefId, FunctionId, ModuleId, Session, Type, Workspace};
+use radc_ril::{self as ril, DataId, FuncId, Hook, Op, Program};
+use radc_syntax::{Problem, Span};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::data::Datum;
+use crate::function::{Caches, lower_job};
+
+/// A smaller wave is not worth waking the other threads for.
+const MIN_PARALLEL_WAVE: usize = 24;
+
+/// A RIL function to make.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Job {
+    /// A function as it is called directly.
+    Function(FunctionId),
+    /// A `@caller` function without its hidden parameter, as a pointer calls it.
+    Addressed(FunctionId),
+    /// `==` on two values of a type.
+    Equal(Type),
+    /// The name of a union's variant, from its tag.
+    VariantName(Type),
+    /// Calls `main` or a test, and gives its exit status.
+    Entry(DefId),
+}
+
+/// What a job gives.
+pub struct Lowered {
+    pub function: ril::Function,
+    /// The symbols that it names, in order.
+    pub references: Vec<ril::Symbol>,
+    pub uses: Vec<Use>,
+}
+
+/// Hands out an id for each distinct key.
+struct Registry<K> {
+    numbers: FxHashMap<K, usize>,
+    keys: Vec<K>,
+}
+
+impl<K: Clone + Eq + Hash> Registry<K> {
+    fn new() -> Mutex<Registry<K>> {
+        Mutex::new(Registry { numbers: FxHashMap::default(), keys: Vec::new() })
+    }
+
+    fn id<I: EntityRef>(&mut self, key: K) -> I {
+        I::new(*self.numbers.entry(key).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
+        }))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no thread panicked")
+}
+
+/// What the jobs of one program share.
+pub struct Unit<'s> {
+    pub session: &'s Session,
+    /// Whether the tests run in place of `main`.
+    pub tests: bool,
+    jobs: Mutex<Registry<Job>>,
+    data: Mutex<Registry<Datum>>,
+}
+
+impl Unit<'_> {
+    pub fn function_id(&self, job: Job) -> FuncId {
+        lock(&self.jobs).id(job)
+    }
+
+    pub fn data_id(&self, datum: Datum) -> DataId {
+        lock(&self.data).id(datum)
+    }
+
+    /// The job whose function a pointer to this one holds.
+    pub fn addressed(&self, function: FunctionId) -> Job {
+        match self.session.def(self.session.function_def(function)).attributes.is_caller {
+            true => Job::Addressed(function),
+            false => Job::Function(function),
+        }
+    }
+
+    /// A function that the runtime contract names.
+    pub fn hook(&self, module: &str, name: &str) -> Option<FunctionId> {
+        self.session.runtime_item(module, name).map(|def| self.session.declared_function(def))
+    }
+}
+
+/// What has been reached so far.
+struct Schedule<'u> {
+    unit: &'u Unit<'u>,
+    functions: SecondaryMap<FuncId, ril::Function>,
+    data: SecondaryMap<DataId, ril::Data>,
+    reached_functions: EntitySet<FuncId>,
+    reached_data: EntitySet<DataId>,
+    /// The next wave, each job with the number of its source file.
+    wave: Vec<(FuncId, Job, u32)>,
+    files: Vec<ModuleId>,
+    file_numbers: SecondaryMap<ModuleId, Option<u32>>,
+}
+
+impl Schedule<'_> {
+    fn root(&mut self, function: FunctionId) -> FuncId {
+        let id = self.unit.function_id(Job::Function(function));
+        self.reach(vec![ril::Symbol::Function(id)]);
+        id
+    }
+
+    fn reach(&mut self, mut symbols: Vec<ril::Symbol>) {
+        while let Some(symbol) = symbols.pop() {
+            match symbol {
+                ril::Symbol::Function(id) if self.reached_functions.insert(id) => {
+                    let job = lock(&self.unit.jobs).keys[id.index()];
+                    let file = self.file_number(job);
+                    self.wave.push((id, job, file));
+                }
+                ril::Symbol::Data(id) if self.reached_data.insert(id) => {
+                    let datum = lock(&self.unit.data).keys[id.index()].clone();
+                    self.data[id] = self.unit.build(&datum);
+                    symbols.extend(self.data[id].relocations.iter().map(|pointer| pointer.symbol));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn file_number(&mut self, job: Job) -> u32 {
+        let (Job::Function(function) | Job::Addressed(function)) = job else { return 0 };
+        let session = self.unit.session;
+        let module = session.def(session.function_def(function)).module;
+        *self.file_numbers[module].get_or_insert_with(|| {
+            self.files.push(module);
+            self.files.len() as u32 - 1
+        })
+    }
+
+    fn run(&mut self) {
+        let (unit, session) = (self.unit, self.unit.session);
+        let workers: Vec<Mutex<(Workspace, Caches)>> =
+            (0..=rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        let lower = |&(_, job, file): &(FuncId, Job, u32)| {
+            let (workspace, caches) =
+                &mut *lock(&workers[rayon::current_thread_index().map_or(0, |index| index + 1)]);
+            lower_job(unit, job, file, workspace, caches)
+        };
+        while !self.wave.is_empty() && !session.has_errors() {
+            let wave = take(&mut self.wave);
+            let results: Vec<_> = match wave.len() {
+                ..MIN_PARALLEL_WAVE => wave.iter().map(lower).collect(),
+                _ => wave.par_iter().with_max_len(MIN_PARALLEL_WAVE).map(lower).collect(),
+            };
+            for ((id, job, _), lowered) in wave.into_iter().zip(results) {
+                let Some(Lowered { function, references, uses }) = lowered else { return };
+                if let Job::Function(user) | Job::Addressed(user) = job {
+                    session.note_uses(user, &uses);
+                }
+                self.functions[id] = function;
+                self.reach(references);
+            }
+        }
+    }
+
+    fn into_program(mut self, mut program: Program) -> Program {
+        let names = self.unit.data_id(Datum::SourceFiles);
+        let text = self.unit.data_id(Datum::SourceFileText);
+        [self.data[names], self.data[text]] = self.unit.source_files(&self.files, text);
+        let (functions, data) =
+            (lock(&self.unit.jobs).keys.len(), lock(&self.unit.data).keys.len());
+        program.functions =
+            (0..functions).map(|id| take(&mut self.functions[FuncId::new(id)])).collect();
+        program.data = (0..data).map(|id| take(&mut self.data[DataId::new(id)])).collect();
+        program
+    }
+}
+
+/// The program, which is whole unless the session has errors.
+pub fn lower_program(session: &Session, tests: bool) -> Program {
+    let unit = Unit { session, tests, jobs: Registry::new(), data: Registry::new() };
+    let mut schedule = Schedule {
+        unit: &unit,
+        functions: SecondaryMap::new(),
+        data: SecondaryMap::new(),
+        reached_functions: EntitySet::new(),
+        reached_data: EntitySet::new(),
+        wave: Vec::new(),
+        files: Vec::new(),
+        file_numbers: SecondaryMap::new(),
+    };
+    let mut program = Program::new(session.target);
+    if !tests && session.entry_point().is_none() {
+        let mut problem = Problem::new(
+            Span::default(),
+            format!("`{}` has no entry point", session.file_name(session.root_module())),
+        );
+        problem.help("add `fn main() { … }`, or mark a function `@default`");
+        session.report(session.root_module(), problem);
+    }
+    program.entry = unit.hook("rt", "start").map(|start| schedule.root(start));
+    for export in session.exports() {
+        schedule.root(session.declared_function(export));
+    }
+    let bulk = [(Op::Blit, "copyBytes"), (Op::Fill, "fillBytes")]
+        .into_iter()
+        .filter(|&(op, _)| !session.target.has(op));
+    let hooks = bulk.map(|(op, name)| (Hook::Op(op, session.target.pointer()), name));
+    for (hook, name) in hooks.chain([(Hook::CheckFailed, "checkFailed")]) {
+        program.hooks.extend(unit.hook("rt", name).map(|function| (hook, schedule.root(function))));
+    }
+    schedule.run();
+    schedule.into_program(program)
+}
