@@ -84,10 +84,16 @@ impl Types {
         }
     }
 
+    /// Whether it is `[T]`, which no parameter stands for: a slice is not a `*T`.
+    fn is_bare_slice(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Slice(_))
+    }
+
     /// Whether some arguments make the pattern exactly this type. Those that it needs go in `bound`.
     pub(crate) fn fits(&self, pattern: Type, ty: Type, bound: &mut [Option<Type>]) -> bool {
         match self.kind(pattern) {
             _ if !self.has_parameters(pattern) => pattern == ty,
+            TypeKind::Parameter(..) if self.is_bare_slice(ty) => false,
             TypeKind::Parameter(index, _) => {
                 bound.get_mut(index as usize).is_some_and(|arg| *arg.get_or_insert(ty) == ty)
             }
@@ -125,7 +131,7 @@ impl Types {
         }
         if let Some(binding) = variable(a).zip(Some(b)).or(variable(b).zip(Some(a))) {
             bound.push(binding);
-            return true;
+            return !self.is_bare_slice(a.0) && !self.is_bare_slice(b.0);
         }
         self.all_part_pairs(a.0, b.0, |x, y| self.unify((x, a.1), (y, b.1), bound, depth + 1))
     }
