@@ -1,0 +1,26 @@
+RADC := target/release/radc
+
+.PHONY: all build test bootstrap seed bench
+
+## Build radc, run an example on both targets, and verify the bootstrap.
+all: build
+	$(RADC) run examples/shapes.rad --target riscv64
+	$(RADC) run examples/shapes.rad --target wasm32
+	$(RADC) bootstrap
+
+build:
+	cargo build --release --locked
+
+test: build
+	cargo test --release --locked --workspace -- --quiet
+	$(RADC) test std.lib --target riscv64
+	$(RADC) test std.lib --target wasm32
+	$(RADC) test std.lib --target riscv64 --self-hosted
+	$(RADC) test std.lib --target wasm32 --self-hosted
+
+bootstrap: build
+	$(RADC) bootstrap
+
+## Replace the seed with a verified fixed point. Commit the result by itself.
+seed: build
+	$(RADC) bootstrap --update-seed

@@ -1,0 +1,75 @@
+//! Builds and runs programs through the `radc` executable, as a user does.
+
+use std::fmt;
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+/// One way to compile a program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Configuration {
+    pub target: &'static str,
+    pub mode: &'static str,
+    flags: &'static [&'static str],
+}
+
+/// Both targets with each compiler and mode, and RV64 with its extensions. Unoptimised come first.
+pub const CONFIGURATIONS: [Configuration; 7] = [
+    Configuration { target: "riscv64", mode: "plain", flags: &["-O0"] },
+    Configuration { target: "riscv64", mode: "optimised", flags: &[] },
+    Configuration {
+        target: "riscv64",
+        mode: "extended",
+        flags: &["--march", "rv64gc_zba_zbb_zbs_zicond"],
+    },
+    Configuration { target: "riscv64", mode: "self-hosted", flags: &["--self-hosted"] },
+    Configuration { target: "wasm32", mode: "plain", flags: &["-O0"] },
+    Configuration { target: "wasm32", mode: "optimised", flags: &[] },
+    Configuration { target: "wasm32", mode: "self-hosted", flags: &["--self-hosted"] },
+];
+
+impl fmt::Display for Configuration {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.target, self.mode)
+    }
+}
+
+/// How a process ended.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+/// The compiler, set to verify its RIL after each pass and each register allocation.
+pub fn radc() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_radc"));
+    command
+        .env("RADC_VERIFY", "1")
+        .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command
+}
+
+/// Runs a command with a file, or nothing, as its input.
+pub fn finish(command: &mut Command, input: Option<&Path>) -> Outcome {
+    let input =
+        input.map_or(Stdio::null(), |path| File::open(path).expect("the input exists").into());
+    let Output { status, stdout, stderr } =
+        command.stdin(input).output().expect("the command starts");
+    Outcome { status: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() }
+}
+
+impl Configuration {
+    pub fn build(&self, root: &Path, output: &Path) -> Outcome {
+        finish(
+            radc()
+                .arg("build")
+                .arg(root)
+                .args(["--target", self.target, "-o"])
+                .arg(output)
+                .args(self.flags),
+            None,
+        )
+    }
+}
