@@ -5,7 +5,7 @@
 //! 2. [`coalesce`] joins block parameters and their arguments into *webs*, busiest edges first.
 //! 3. [`regions`] finds the blocks that can run without a frame.
 //! 4. [`segments`] cuts each web where the loop or the region changes, and weighs the pieces.
-//! 5. [`assign`] gives *bundles* of a web's segments the place that costs the fewest instructions:
+//! 5. [`assign`] gives [`bundles`] of a web's segments the place that costs the fewest instructions:
 //!    a free register, one that is saved around calls, or memory. A bundle that fares badly is
 //!    split by loops and tried again.
 //! 6. [`slots`] gives stack slots to the webs that need one, and decides when they are stored.
@@ -14,6 +14,7 @@
 //! operand in memory goes through a scratch register, so allocation never fails.
 
 mod assign;
+mod bundles;
 mod coalesce;
 mod liveness;
 mod occupancy;
@@ -21,7 +22,7 @@ mod regions;
 mod segments;
 mod slots;
 
-use crate::isa::{Reg, RegSet};
+use crate::isa::{Class, Opcode, Reg, RegSet};
 use crate::machine::{Function, Span};
 
 /// An index that names nothing.
@@ -57,7 +58,7 @@ pub struct Segment {
     definitions: f32,
     first_hint: u32,
     /// The registers that calls would like it in.
-    liked: RegSet,
+    pub liked: RegSet,
 }
 
 /// Virtual registers that are never live together, and share their places.
@@ -107,9 +108,15 @@ pub struct Allocation {
     /// Each call, by instruction, with a segment that it would clobber.
     pub saves: Vec<(u32, u32)>,
     pub slot_count: u32,
+    occupancy: occupancy::Occupancy,
 }
 
 impl Allocation {
+    /// The registers of a class that hold a value somewhere in a span.
+    pub fn taken(&self, class: Class, span: Span) -> RegSet {
+        self.occupancy.claims(class, span).taken
+    }
+
     /// The segment of a register at a position where it is live.
     #[inline]
     pub fn segment(&self, reg: Reg, position: u32) -> Option<u32> {
@@ -153,7 +160,7 @@ pub struct Allocator {
     liveness: liveness::Liveness,
     coalescer: coalesce::Coalescer,
     pressure: regions::Pressure,
-    occupancy: occupancy::Occupancy,
+
     hints: Vec<Hint>,
     /// The calls in order, and one more that closes the sums.
     calls: Vec<CallSite>,
@@ -189,7 +196,7 @@ impl Allocator {
         for block in &function.blocks {
             for (index, inst) in (block.insts.start..).zip(&function.insts[block.insts.range()]) {
                 self.calls_before.push(self.calls.len() as u32);
-                if inst.op == crate::isa::Opcode::Call {
+                if inst.op == Opcode::Call {
                     let (clobbers, frequency) =
                         (function.calls[inst.imm as usize].clobbers, block.frequency);
                     self.calls.push(CallSite { inst: index, clobbers, frequency, earlier });

@@ -189,17 +189,19 @@ impl Arranger {
 
 /// Whether a jump that runs this often should give way to a copy of its target.
 fn is_worth_copying(code: &Code, tail: &Run, frequency: f32) -> bool {
-    let limit = match (frequency, tail.exit) {
-        (..COLD, _) => return false,
-        (..0.1, Exit::Done) => 2,
-        (..0.1, _) => return false,
-        (..1.01, Exit::Done) => 8,
-        (_, Exit::Done) => 16,
+    let in_loop = tail.frequency > 1.01 && frequency * 32.0 > tail.frequency;
+    let limit = match tail.exit {
+        _ if frequency < COLD => return false,
+        // The dispatch of an interpreter.
+        Exit::Done if in_loop => 16,
+        Exit::Done if frequency >= 0.1 => 8,
+        Exit::Done => 2,
         // The copy would end in a jump of its own.
-        (_, Exit::Jump(_)) => 2,
-        (..1.01, Exit::Branch { .. }) => return false,
-        (_, Exit::Branch { frequencies: [a, b], .. }) if a.min(b) * 3.0 > a.max(b) => 1,
-        (_, Exit::Branch { .. }) => 6,
+        Exit::Jump(_) if frequency >= 0.1 => 2,
+        Exit::Branch { frequencies: [a, b], .. } if in_loop && frequency > 0.5 => {
+            if a.min(b) * 3.0 > a.max(b) { 1 } else { 6 }
+        }
+        _ => return false,
     };
     let insts = &code.insts[tail.insts.range()];
     insts.len() <= limit

@@ -11,6 +11,8 @@ use crate::machine::{Function, reset};
 const TRIPS: f32 = 8.0;
 /// The odds of a path that can only end in a panic.
 const DOOMED: f32 = 1e-6;
+/// The odds of a path that returns at once: mostly an error, or the end of a recursion.
+const EARLY_RETURN: f32 = 0.4;
 /// Below this frequency, code goes out of line.
 pub const COLD: f32 = 1e-4;
 /// The range of all frequencies, which keeps sums of them finite and none zero.
@@ -116,6 +118,8 @@ impl Estimator {
             let returns = matches!(source[block].exit, Exit::Return(_));
             if !returns && function.successors(index as u32).iter().all(is_doomed) {
                 self.appeal[index] = DOOMED;
+            } else if returns && source[block].insts.len() <= 2 {
+                self.appeal[index] = EARLY_RETURN;
             } else if function.predecessors(index as u32).len() == 1 && !source.calls.is_empty() {
                 // `@noinline` marks the slow path beside a fast one.
                 let calls = source[block].insts.iter().filter(|&&inst| source[inst].op == Op::Call);

@@ -4,16 +4,19 @@
 //! order. A register that a call clobbers is reloaded at its next use, or at the end of the block.
 
 mod calls;
+mod copies;
 mod frame;
 mod moves;
 mod verify;
 
 use radc_ril::Cond;
+use rustc_hash::FxHashMap;
 
 use crate::Context;
-use crate::allocate::{Allocation, FRAMELESS, Place};
+use crate::allocate::{Allocation, FRAMELESS, Link, Place, Segment};
 use crate::isa::{Class, Inst, Opcode, Reg, RegSet};
 use crate::machine::{Function, Span, reset};
+use copies::Copies;
 use frame::Frame;
 use moves::{Location, Moves};
 use verify::{Event, Trace};
@@ -69,11 +72,13 @@ struct Rewriter<'a> {
     /// The registers that a call has clobbered, and the segment that belongs in each.
     stale: RegSet,
     owners: [u32; 64],
-    /// The segment whose value `ra` is known to hold.
-    in_scratch: Option<u32>,
+    copies: Copies,
+    /// What is known of copies at the start of later blocks, and before a `Skip`.
+    inherited: FxHashMap<u32, Copies>,
+    before_skip: Copies,
     /// The saves and the links that are still to come.
     saves: &'a [(u32, u32)],
-    links: &'a [crate::allocate::Link],
+    links: &'a [Link],
     trace: Option<Trace>,
 }
 
@@ -101,7 +106,9 @@ pub fn rewrite(
         region: FRAMELESS,
         stale: RegSet::EMPTY,
         owners: [0; 64],
-        in_scratch: None,
+        copies: Copies::default(),
+        inherited: FxHashMap::default(),
+        before_skip: Copies::default(),
         saves: &allocation.saves,
         links: &allocation.links,
         trace: context.verify.then(|| Trace::new(labels)),
@@ -135,8 +142,8 @@ impl Rewriter<'_> {
     }
 
     /// Starts the code that has a label, and gives the index of its first instruction.
-    fn open(&mut self, label: u32, region: u32) -> usize {
-        (self.region, self.stale, self.in_scratch) = (region, RegSet::EMPTY, None);
+    fn open(&mut self, label: u32, region: u32, copies: Copies) -> usize {
+        (self.region, self.stale, self.copies) = (region, RegSet::EMPTY, copies);
         if let Some(trace) = &mut self.trace {
             trace.open(label);
         }
@@ -147,7 +154,8 @@ impl Rewriter<'_> {
         let function = self.function;
         let (block, region) =
             (&function.blocks[number as usize], self.allocation.region_of[number as usize]);
-        let start = self.open(number, region);
+        let copies = if self.inherited.is_empty() { None } else { self.inherited.remove(&number) };
+        let start = self.open(number, region, copies.unwrap_or_default());
         if number == 0 {
             self.enter();
         }
@@ -156,11 +164,14 @@ impl Rewriter<'_> {
             self.inst(inst, 2 * index);
         }
         let mut exit = self.exit(&function.insts[last as usize], block.edges.start, 2 * last);
-        let mut end = self.code.insts.len();
+        let (mut end, copies) = (self.code.insts.len(), std::mem::take(&mut self.copies));
         for (index, edge) in (block.edges.start..).zip(function.successors(number)) {
             let label = self.edge_label(index);
-            let start = self.open(label, region);
+            let start = self.open(label, region, copies.clone());
             self.edge(index);
+            if !self.copies.is_empty() && function.predecessors(edge.target).len() == 1 {
+                self.inherited.insert(edge.target, std::mem::take(&mut self.copies));
+            }
             let insts = Span::new(start, self.code.insts.len());
             let run = Run {
                 insts,
@@ -193,11 +204,13 @@ impl Rewriter<'_> {
                 let (a, b) = self.operands(inst, position);
                 let label = self.new_label();
                 self.push(Inst::sink(Opcode::branch(Cond::ALL[inst.imm as usize]), a, b, label));
+                self.before_skip = self.copies.clone();
                 self.note(|| Event::Fork);
             }
             Opcode::MoveIf => {
                 self.assign_now(inst, position, position);
                 self.push(Inst::bare(Opcode::Label, self.code.label_count as i32 - 1));
+                self.copies.meet(&self.before_skip);
                 self.note(|| Event::Join);
             }
             _ => self.ordinary(inst, position),
@@ -208,69 +221,61 @@ impl Rewriter<'_> {
     fn ordinary(&mut self, inst: &Inst, position: u32) {
         let (rs1, rs2) = self.operands(inst, position);
         let segment = self.allocation.segment(inst.rd, position + 1);
-        let is_float = || self.function.virtuals[inst.rd.index()].class == Class::Float;
-        let rd = match segment.map(|segment| self.allocation.segments[segment as usize].place) {
-            Some(Place::Register(reg)) => reg,
-            _ if is_float() => Reg::FT11,
-            Some(_) => Reg::RA,
-            None => Reg::ZERO,
-        };
+        let class = self.function.virtuals[inst.rd.index()].class;
+        let (rd, is_in_memory) =
+            match segment.map(|segment| &self.allocation.segments[segment as usize]) {
+                Some(&Segment { place: Place::Register(reg), .. }) => (reg, false),
+                Some(segment) => (self.spare(class, position + 1, Reg::ZERO, segment.liked), true),
+                None => (if class == Class::Float { Reg::FT11 } else { Reg::ZERO }, false),
+            };
         if rs1 == Reg::SLOTS {
             self.access(Inst { rd, rs2, ..*inst }, self.frame.slots + i64::from(inst.imm));
         } else {
             self.push(Inst { rd, rs1, rs2, ..*inst });
         }
+        self.overwrite(rd);
         let Some(segment) = segment else { return };
-        self.stale = self.stale - RegSet::of(rd);
         self.note(|| Event::Write(inst.rd, Location::Register(rd)));
-        if rd == Reg::RA || rd == Reg::FT11 || self.is_written_through(segment) {
+        if is_in_memory || self.is_written_through(segment) {
             self.copy(Location::Register(rd), self.memory(segment));
-            self.in_scratch = (rd == Reg::RA).then_some(segment);
         }
+    }
+
+    /// Notes that a register has a new value.
+    #[inline]
+    fn overwrite(&mut self, reg: Reg) {
+        self.stale = self.stale - RegSet::of(reg);
+        self.copies.overwrite(RegSet::of(reg));
     }
 
     /// The registers that hold an instruction's two operands, once those in memory are loaded.
     #[inline]
     fn operands(&mut self, inst: &Inst, position: u32) -> (Reg, Reg) {
-        // What `ra` already holds is read first, so that the other operand does not displace it.
-        if self.in_scratch.is_some()
-            && self.in_scratch == self.allocation.segment(inst.rs2, position)
-        {
-            let b = self.operand(inst.rs2, position, Reg::ZERO);
-            return (self.operand(inst.rs1, position, b), b);
-        }
         let a = self.operand(inst.rs1, position, Reg::ZERO);
-        (a, if inst.rs2 == inst.rs1 { a } else { self.operand(inst.rs2, position, a) })
+        let busy = if a == Reg::SLOTS { Reg::ZERO } else { a };
+        (a, if inst.rs2 == inst.rs1 { a } else { self.operand(inst.rs2, position, busy) })
     }
 
-    /// The register that holds an operand. If it is a scratch register, it is not `other`.
+    /// The register that holds an operand. Loading it leaves `other` alone.
     #[inline]
     fn operand(&mut self, value: Reg, position: u32, other: Reg) -> Reg {
         let Some(segment) = self.allocation.segment(value, position) else { return value };
         let reg = match self.allocation.segments[segment as usize].place {
             Place::Register(reg) if !self.stale.contains(reg) => reg,
-            _ => self.load_operand(segment, other),
+            _ => self.load_operand(value, segment, position, other),
         };
         self.note(|| Event::Read(value, Location::Register(reg)));
         reg
     }
 
-    fn load_operand(&mut self, segment: u32, other: Reg) -> Reg {
-        let data = &self.allocation.segments[segment as usize];
-        let class =
-            self.function.virtuals[self.allocation.webs[data.web as usize].reg.index()].class;
-        let reg = match (data.place, class, other) {
-            (Place::Register(reg), ..) => reg,
-            _ if self.in_scratch == Some(segment) => return Reg::RA,
-            (_, Class::Integer, Reg::RA) => Reg::T6,
-            (_, Class::Integer, _) => Reg::RA,
-            (_, Class::Float, Reg::FT11) => Reg::FT10,
-            (_, Class::Float, _) => Reg::FT11,
+    fn load_operand(&mut self, value: Reg, segment: u32, position: u32, other: Reg) -> Reg {
+        let (class, memory) = (self.function.virtuals[value.index()].class, self.memory(segment));
+        let reg = match self.allocation.segments[segment as usize].place {
+            Place::Register(reg) => reg,
+            _ => (self.copies.find(memory, class))
+                .unwrap_or_else(|| self.spare(class, position, other, RegSet::EMPTY)),
         };
-        self.copy(self.memory(segment), Location::Register(reg));
-        if reg == Reg::RA {
-            self.in_scratch = Some(segment);
-        }
+        self.copy(memory, Location::Register(reg));
         reg
     }
 
@@ -309,6 +314,8 @@ impl Rewriter<'_> {
                     self.push(Inst::sink(Opcode::Bgeu, a, b, label as i32));
                 }
                 self.jump_through_table(inst, a, position);
+                // The edges leave from two points.
+                self.copies = Copies::default();
                 Exit::Done
             }
         }
@@ -367,6 +374,5 @@ impl Rewriter<'_> {
             self.run_moves();
             self.note(|| Event::Assign(vec![(inst.rd, inst.rs1)]));
         }
-        self.in_scratch = None;
     }
 }

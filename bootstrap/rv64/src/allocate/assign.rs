@@ -1,16 +1,15 @@
 //! Gives each bundle of segments a place.
 //!
-//! A web starts as one bundle for each region and crowded loop that it passes through, so that it
-//! holds no register in such a loop unless it earns one there. Bundles that are short and busy go
-//! first, and none is ever evicted. Costs are counted in instructions executed.
+//! Bundles that are short and busy go first, and none is ever evicted. Costs are counted in
+//! instructions executed.
 
 use smallvec::SmallVec;
 
 use super::occupancy::Claims;
-use super::{Allocator, End, FRAMELESS, NONE, Place, Segment};
+use super::{Allocator, End, FRAMELESS, Place, Segment};
 use crate::abi::{CALLEE_SAVED, CALLER_SAVED, COMPRESSIBLE};
 use crate::isa::{Class, Reg, RegSet};
-use crate::machine::{Function, Virtual};
+use crate::machine::Function;
 
 /// The share of a save and a restore that the first user of a callee-saved register is charged.
 /// Others may use the register after it.
@@ -69,13 +68,12 @@ impl Allocator {
     pub(super) fn assign(&mut self, function: &Function) -> Result<(), NeedsFrame> {
         let positions = 2 * function.insts.len();
         let has_floats = function.virtuals.iter().any(|info| info.class == Class::Float);
-        self.occupancy.clear(Class::Integer, positions);
-        self.occupancy.clear(Class::Float, if has_floats { positions } else { 0 });
+        self.result.occupancy.clear(Class::Integer, positions);
+        self.result.occupancy.clear(Class::Float, if has_floats { positions } else { 0 });
         let mut queue = std::mem::take(&mut self.queue);
         queue.clear();
-        for web in 0..self.result.webs.len() {
-            self.enqueue_web(function, web, &mut queue);
-        }
+        self.note_wishes(function);
+        self.first_bundles(function, &mut queue);
         queue.sort_unstable();
 
         // Parts of split bundles that are not used take what is left at the end.
@@ -103,76 +101,19 @@ impl Allocator {
         Ok(())
     }
 
-    fn enqueue_web(&mut self, function: &Function, web: usize, queue: &mut Vec<u64>) {
-        let segments = self.result.webs[web].segments;
-        let class = function.virtuals[self.result.webs[web].reg.index()].class;
-        for &Segment { span, liked, .. } in &self.result.segments[segments.range()] {
+    /// Steers other values away from the registers that calls would like short segments in.
+    fn note_wishes(&mut self, function: &Function) {
+        for index in 0..self.result.segments.len() {
+            let Segment { span, liked, .. } = self.result.segments[index];
             if !liked.is_empty() && span.len() <= WISH_REACH && self.calls_within(span).is_empty() {
-                self.occupancy.claim(class, span, Claims { taken: RegSet::EMPTY, wanted: liked });
+                let class = self.info(function, index as u32).class;
+                self.result.occupancy.claim(
+                    class,
+                    span,
+                    Claims { taken: RegSet::EMPTY, wanted: liked },
+                );
             }
         }
-        let first = &mut self.result.segments[segments.start as usize];
-        if first.place != Place::Undecided {
-            return;
-        }
-        if segments.len() == 1 {
-            first.bundle = segments.start;
-            return queue.push(self.entry(function, segments.start));
-        }
-        let key = |this: &Self, segment: &Segment| {
-            u64::from(segment.region) << 32
-                | u64::from(this.pressure.crowded_loop[segment.inner_loop as usize])
-        };
-        self.form_bundles(function, (segments.start..segments.end).collect(), key, queue);
-    }
-
-    /// Makes one bundle of the segments with each key, and queues them.
-    fn form_bundles(
-        &mut self,
-        function: &Function,
-        members: SmallVec<[u32; 32]>,
-        key: impl Fn(&Self, &Segment) -> u64,
-        queue: &mut Vec<u64>,
-    ) {
-        let keyed =
-            members.iter().map(|&index| (key(self, &self.result.segments[index as usize]), index));
-        let mut keyed: SmallVec<[_; 32]> = keyed.collect();
-        keyed.sort_unstable();
-        for group in keyed.chunk_by(|a, b| a.0 == b.0) {
-            let mut next = NONE;
-            for &(_, index) in group.iter().rev() {
-                let segment = &mut self.result.segments[index as usize];
-                (segment.bundle, segment.next) = (group[0].1, std::mem::replace(&mut next, index));
-            }
-            queue.push(self.entry(function, next));
-        }
-    }
-
-    #[inline]
-    fn members(&self, bundle: u32) -> impl Iterator<Item = u32> {
-        let next = |&index: &u32| {
-            Some(self.result.segments[index as usize].next).filter(|&next| next != NONE)
-        };
-        std::iter::successors(Some(bundle), next)
-    }
-
-    #[inline]
-    fn info<'a>(&self, function: &'a Function, segment: u32) -> &'a Virtual {
-        let web = self.result.segments[segment as usize].web;
-        &function.virtuals[self.result.webs[web as usize].reg.index()]
-    }
-
-    /// A bundle below its priority. Among equals, the earlier sorts higher.
-    #[inline]
-    fn entry(&self, function: &Function, bundle: u32) -> u64 {
-        let (mut weight, mut length) = (0.0, 0);
-        for segment in self.members(bundle).map(|index| &self.result.segments[index as usize]) {
-            weight += segment.operands + segment.moves;
-            length += segment.span.len();
-        }
-        let priority =
-            weight * f32::from(self.info(function, bundle).cost) / (length as f32).sqrt();
-        u64::from(priority.to_bits()) << 32 | u64::from(!bundle)
     }
 
     /// The registers that the calls in a segment clobber, and how often such calls run.
@@ -196,7 +137,7 @@ impl Allocator {
         let mut survey = Survey::default();
         for segment in self.members(bundle).map(|index| &self.result.segments[index as usize]) {
             let (claims, (clobbers, calls)) =
-                (self.occupancy.claims(class, segment.span), self.crossing(segment));
+                (self.result.occupancy.claims(class, segment.span), self.crossing(segment));
             survey.claims.taken |= claims.taken;
             survey.claims.wanted |= claims.wanted;
             survey.clobbers |= clobbers;
@@ -218,8 +159,8 @@ impl Allocator {
                     Place::Undecided => {
                         survey.open_moves += hint.weight;
                         survey.liked |= other.liked;
-                        survey.shunned |=
-                            self.crossing(other).0 | self.occupancy.claims(class, other.span).taken;
+                        survey.shunned |= self.crossing(other).0
+                            | self.result.occupancy.claims(class, other.span).taken;
                     }
                     // Two webs in memory have different slots.
                     Place::Memory if other.web != segment.web => {}
@@ -295,10 +236,36 @@ impl Allocator {
         let mut next = bundle;
         while let Some(segment) = self.result.segments.get_mut(next as usize) {
             (segment.place, next) = (place, segment.next);
+            let first_hint = segment.first_hint;
             if let Place::Register(reg) = place {
                 let taken = RegSet::of(reg);
-                self.occupancy.claim(class, segment.span, Claims { taken, wanted: RegSet::EMPTY });
+                self.result.occupancy.claim(
+                    class,
+                    segment.span,
+                    Claims { taken, wanted: RegSet::EMPTY },
+                );
                 self.result.regions[segment.region as usize].paid_for |= taken & CALLEE_SAVED;
+                self.pass_on_wish(class, first_hint, bundle, taken);
+            }
+        }
+    }
+
+    /// Steers other values away from a register over the open ends of a segment's moves.
+    #[inline]
+    fn pass_on_wish(&mut self, class: Class, mut next: u32, bundle: u32, wanted: RegSet) {
+        while let Some(hint) = self.hints.get(next as usize) {
+            next = hint.next;
+            let End::Segment(other) = hint.other else { continue };
+            let other = &self.result.segments[other as usize];
+            if other.place == Place::Undecided
+                && other.bundle != bundle
+                && other.span.len() <= WISH_REACH
+            {
+                self.result.occupancy.claim(
+                    class,
+                    other.span,
+                    Claims { taken: RegSet::EMPTY, wanted },
+                );
             }
         }
     }

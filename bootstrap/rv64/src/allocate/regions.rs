@@ -12,6 +12,9 @@ use crate::frequency::COLD;
 use crate::isa::{Class, Opcode, RegSet};
 use crate::machine::{Function, Need, reset};
 
+/// The registers that a loop should have to spare.
+const SLACK: i32 = 1;
+
 /// How many values are live where.
 #[derive(Default)]
 pub struct Pressure {
@@ -21,17 +24,23 @@ pub struct Pressure {
     is_needy: Vec<bool>,
     /// By loop, the innermost one around it, or itself, that has too few registers; else 0.
     pub crowded_loop: Vec<u32>,
+    /// By loop and class, how many registers its own blocks lack.
+    pub excess: Vec<[i32; 2]>,
 }
 
-/// Whether the counts of live values exceed, but for `slack`, the registers of a set.
-fn exceeds(live: [i32; 2], registers: RegSet, slack: i32) -> bool {
-    let room = |class| (registers & RegSet::class(class)).len() as i32 - slack;
-    live[0] > room(Class::Integer) || live[1] > room(Class::Float)
+/// By class, how far the counts of live values exceed the registers of a set.
+fn excess_over(live: [i32; 2], registers: RegSet) -> [i32; 2] {
+    [Class::Integer, Class::Float]
+        .map(|class| live[class as usize] - (registers & RegSet::class(class)).len() as i32)
+}
+
+fn most(a: [i32; 2], b: [i32; 2]) -> [i32; 2] {
+    [a[0].max(b[0]), a[1].max(b[1])]
 }
 
 impl Allocator {
     pub(super) fn measure_pressure(&mut self, function: &Function) {
-        let Pressure { changes, is_needy, crowded_loop } = &mut self.pressure;
+        let Pressure { changes, is_needy, crowded_loop, excess } = &mut self.pressure;
         reset(changes, 2 * function.insts.len() + 1, [0; 2]);
         for (ranges, info) in self.liveness.ranges.iter().zip(&function.virtuals) {
             for range in ranges {
@@ -40,29 +49,35 @@ impl Allocator {
             }
         }
         is_needy.clear();
-        reset(crowded_loop, function.loop_parents.len(), 0);
+        reset(excess, function.loop_parents.len(), [0; 2]);
         let mut live = [0; 2];
         for block in &function.blocks {
-            let (mut most, mut is_crowded) = ([0; 2], false);
+            let (mut peak, mut at_calls) = ([0; 2], [0; 2]);
             for index in block.insts.range() {
                 for change in &changes[2 * index..2 * index + 2] {
                     live = [live[0] + change[0], live[1] + change[1]];
-                    most = [most[0].max(live[0]), most[1].max(live[1])];
+                    peak = most(peak, live);
                 }
-                is_crowded |=
-                    function.insts[index].op == Opcode::Call && exceeds(live, CALLEE_SAVED, 0);
+                if function.insts[index].op == Opcode::Call {
+                    at_calls = most(at_calls, live);
+                }
             }
-            is_needy.push(block.need >= Need::Frame || exceeds(most, CALLER_SAVED, 0));
-            if block.frequency > COLD
-                && (is_crowded || exceeds(most, CALLER_SAVED | CALLEE_SAVED, 1))
-            {
-                crowded_loop[block.inner_loop as usize] = block.inner_loop;
+            is_needy.push(
+                block.need >= Need::Frame
+                    || most(excess_over(peak, CALLER_SAVED), [0; 2]) != [0; 2],
+            );
+            if block.frequency > COLD {
+                // Ranges that are taken as they come do not fill the registers to the last.
+                let in_all =
+                    excess_over(peak.map(|count| count + SLACK), CALLER_SAVED | CALLEE_SAVED);
+                let own = &mut excess[block.inner_loop as usize];
+                *own = most(*own, most(in_all, excess_over(at_calls, CALLEE_SAVED)));
             }
         }
+        reset(crowded_loop, function.loop_parents.len(), 0);
         for (this, &parent) in function.loop_parents.iter().enumerate().skip(1).rev() {
-            if crowded_loop[this] == 0 {
-                crowded_loop[this] = crowded_loop[parent as usize];
-            }
+            crowded_loop[this] =
+                if excess[this] == [0; 2] { crowded_loop[parent as usize] } else { this as u32 };
         }
     }
 

@@ -67,7 +67,7 @@ impl Rewriter<'_> {
         let link = if call.callee == Callee::System { RegSet::EMPTY } else { RegSet::of(link) };
         self.note(|| Event::Clobber(call.clobbers | link));
         self.stale |= clobbered;
-        self.in_scratch = None;
+        self.copies.overwrite(call.clobbers | link);
         self.announce(call.results, Location::Outgoing);
         self.receive(call.results, position + 1, Location::Outgoing);
     }
@@ -138,7 +138,7 @@ impl Rewriter<'_> {
         if !matches!(site, Location::Recipe(_)) {
             self.note(|| Event::Read(inst.rs3, site));
         }
-        let trace = self.trace.take();
+        let (trace, copies) = (self.trace.take(), std::mem::take(&mut self.copies));
         std::mem::swap(&mut self.code.insts, &mut self.code.stubs);
         self.push(Inst::bare(Opcode::Label, label));
         match self.context.check_failed {
@@ -150,6 +150,6 @@ impl Rewriter<'_> {
             None => self.push(Inst::bare(Opcode::Ebreak, 0)),
         }
         std::mem::swap(&mut self.code.insts, &mut self.code.stubs);
-        (self.stale, self.trace) = (stale, trace);
+        (self.stale, self.trace, self.copies) = (stale, trace, copies);
     }
 }

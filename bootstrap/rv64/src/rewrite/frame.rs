@@ -97,6 +97,7 @@ impl Rewriter<'_> {
         }
         let out = &mut |inst| self.code.insts.push(inst);
         materialise::add(Reg::SP, Reg::SP, self.frame.size, Reg::T6, out);
+        self.copies = Default::default();
         self.note(|| Event::Unwind);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Rewriter;
 use super::verify::Event;
-use crate::allocate::{FRAMELESS, Place};
+use crate::allocate::{FRAMELESS, NONE, Place};
 use crate::isa::{Class, Inst, Opcode, Reg, RegSet};
 use crate::machine::reset;
 use crate::materialise;
@@ -185,6 +185,7 @@ impl Rewriter<'_> {
     /// Copies 64 bits. Between two places in memory it goes through `ra` or `ft11`.
     pub(super) fn copy(&mut self, from: Location, to: Location) {
         match (from, to) {
+            (_, Location::Register(to)) if self.copies.find(from, to.class()) == Some(to) => return,
             (Location::Register(from), Location::Register(to)) => {
                 self.push(match (from.class(), to.class()) {
                     (Class::Integer, Class::Integer) => Inst::immediate(Opcode::Addi, to, from, 0),
@@ -217,8 +218,17 @@ impl Rewriter<'_> {
             }
         }
         if let Location::Register(reg) = to {
-            self.stale = self.stale - RegSet::of(reg);
-            self.in_scratch = self.in_scratch.filter(|_| reg != Reg::RA);
+            self.overwrite(reg);
+        }
+        match (from, to) {
+            (Location::Register(reg), place @ Location::Spill(_))
+            | (place @ Location::Spill(_), Location::Register(reg)) => self.copies.add(reg, place),
+            (Location::Recipe(value), Location::Register(reg))
+                if self.allocation.web_of[value.index()] != NONE =>
+            {
+                self.copies.add(reg, from)
+            }
+            _ => {}
         }
         self.note(|| Event::Copy(from, to));
     }
