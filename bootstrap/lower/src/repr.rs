@@ -101,7 +101,7 @@ pub type Repr = Option<Few<Part>>;
 /// The alias field of a record's field.
 pub fn field_alias(session: &Session, record: DefId, field: u32) -> u16 {
     let hash = FxBuildHasher.hash_one((session.def_name(record), field));
-    ((hash >> 32) as u16).max(1)
+    ((hash >> 32) as u16).clamp(1, Alias::PLAIN_UNION.field - 1)
 }
 
 /// One thread's table of how types are held.
@@ -191,6 +191,8 @@ impl Reprs {
                 .extend(self.placed(session, field_type, session.layout(ty).offset(field))?.iter());
         }
         scalars.sort_by_key(|part| (part.offset, std::cmp::Reverse(part.ty.size())));
+        let is_plain = |part: &Part| part.alias.field == 0 && part.alias != Alias::ANY;
+        let payload = if scalars.iter().all(is_plain) { Alias::PLAIN_UNION } else { Alias::ANY };
         let mut chunks: Few<Part> = Few::EMPTY;
         for part in scalars {
             match chunks.last_mut().filter(|chunk| part.offset < chunk.offset + chunk.ty.size()) {
@@ -198,8 +200,10 @@ impl Reprs {
                 Some(chunk) => {
                     (chunk.ty, chunk.is_signed) = (ril::Type::integer(chunk.ty.size())?, false)
                 }
+                // The tag's bytes hold nothing else.
+                None if part.offset == 0 => chunks.push(part),
                 None => (chunks.len() < MAX_PARTS)
-                    .then(|| chunks.push(Part { alias: Alias::ANY, ..part }))?,
+                    .then(|| chunks.push(Part { alias: payload, ..part }))?,
             }
         }
         Some(chunks)

@@ -7,6 +7,7 @@ mod legalise;
 mod passes;
 mod pipeline;
 mod schedule;
+mod specialise;
 mod unit;
 
 use radc_ril::Program;

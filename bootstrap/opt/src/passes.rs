@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod compact;
 pub mod dead_code;
+pub mod dead_stores;
 pub mod expand;
 pub mod hoist;
 pub mod inline;
@@ -12,8 +13,10 @@ pub mod reduce;
 pub mod rotate;
 pub mod select;
 pub mod simplify;
+pub mod sink;
 pub mod tail_calls;
 pub mod thread;
 pub mod tidy;
 pub mod unroll;
+pub mod unswitch;
 pub mod version;

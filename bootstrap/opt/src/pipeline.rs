@@ -64,6 +64,8 @@ pub const LATE: &[Step] = &[
                     HOIST,
                     Pass("cache", cache::run),
                     IfChanged(&[PROMOTE, Simplify, PREHEADERS]),
+                    Pass("unswitch", unswitch::run),
+                    IfChanged(&[Simplify, PREHEADERS, HOIST, CLEAN, PREHEADERS]),
                     Pass("version", version::run),
                     IfChanged(&[Simplify, PREHEADERS, HOIST]),
                     Pass("expand", expand::run),
@@ -82,6 +84,8 @@ pub const LATE: &[Step] = &[
     Pass("select", select::run),
     If(may_grow, &[Simplify]),
     CLEAN,
+    Pass("dead_stores", dead_stores::run),
+    Pass("sink", sink::run),
     COMPACT,
 ];
 

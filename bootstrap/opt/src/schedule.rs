@@ -36,6 +36,12 @@ pub fn optimise(program: &mut Program, options: &Options) {
         }
     });
 
+    let count = program.functions.len();
+    crate::specialise::specialise(program);
+    if program.functions.len() > count {
+        program.prune();
+    }
+
     let graph = CallGraph::new(program);
     let program_size =
         program.functions.values().map(|function| function.values.len()).sum::<usize>() + 1;

@@ -56,6 +56,9 @@ impl Alias {
     /// An access that may overlap anything.
     pub const ANY: Alias = Alias::of(Class::Any);
 
+    /// Part of a whole union whose payloads hold no record, so that it overlaps no named field.
+    pub const PLAIN_UNION: Alias = Alias { class: Class::Any, field: u16::MAX };
+
     /// An access that names no field.
     pub const fn of(class: Class) -> Alias {
         Alias { class, field: 0 }

@@ -14,14 +14,15 @@ impl Regions {
 
     /// What an access of this type and class may reach.
     pub fn of(ty: Type, alias: Alias) -> Regions {
+        const LANES: u128 = u128::MAX / 0xffff;
+        let fields: u128 = if alias.field == 0 { 0xffff } else { 1 << (alias.field % 16) };
         let lane = match (alias.class, ty) {
-            (Class::Any | Class::Volatile, _) | (_, Type::V128) => return Regions::ALL,
+            (Class::Any | Class::Volatile, _) | (_, Type::V128) => return Regions(fields * LANES),
             (Class::Constant, _) => return Regions::NONE,
             (Class::Pointer, _) => 6,
             (Class::Length, _) => 7,
             (Class::Integer | Class::Float, _) => ty as u32,
         };
-        let fields: u128 = if alias.field == 0 { 0xffff } else { 1 << (alias.field % 16) };
         Regions(fields << (16 * lane))
     }
 
@@ -115,6 +116,11 @@ impl Access {
     /// Whether the two are known to reach exactly the same bytes.
     pub fn is_same(&self, other: &Access) -> bool {
         (self.base, self.offset, self.size) == (other.base, other.offset, other.size)
+    }
+
+    /// Whether this is known to reach every byte that the other does.
+    pub fn covers(&self, other: &Access) -> bool {
+        self.base == other.base && self.offset <= other.offset && other.end() <= self.end()
     }
 
     /// The offset just past the last byte.

@@ -179,6 +179,9 @@ fn needed(
             }
         }
         for &value in data.insts.iter().rev() {
+            if groups.iter().any(|group| group.address == value) {
+                continue;
+            }
             if function[value].has_effect() || needed.contains(&value) || escaping.contains(&value)
             {
                 needed.insert(value);
@@ -190,12 +193,20 @@ fn needed(
 }
 
 /// How many instructions serve only to compute an address.
-fn cost(function: &Function, found: &SimpleLoop, value: Value, needed: &FxHashSet<Value>) -> u32 {
+fn cost(
+    function: &Function,
+    found: &SimpleLoop,
+    address: Value,
+    value: Value,
+    needed: &FxHashSet<Value>,
+) -> u32 {
     let inst = &function[value];
-    if inst.is_leaf() || found.is_invariant(value) || needed.contains(&value) {
+    if inst.is_leaf() || found.is_invariant(value) || (needed.contains(&value) && value != address)
+    {
         return 0;
     }
-    let operands = inst.operands().iter().map(|&operand| cost(function, found, operand, needed));
+    let operands =
+        inst.operands().iter().map(|&operand| cost(function, found, address, operand, needed));
     u32::from(inst.op != Op::Index) + operands.sum::<u32>()
 }
 
@@ -217,9 +228,10 @@ fn reduce(
         .filter(|counter| !needed.contains(&counter.param) && !escaping.contains(&counter.param));
     let mut spare =
         spare.filter(|counter| groups.iter().any(|group| steps_with(counter, group).is_some()));
-    let all = spare.is_some();
-    let worthwhile =
-        groups.iter().filter(|group| all || cost(function, found, group.address, &needed) > 1);
+    let (all, mut replaced) = (spare.is_some(), Vec::new());
+    let worthwhile = groups
+        .iter()
+        .filter(|group| all || cost(function, found, group.address, group.address, &needed) > 1);
     for group in worthwhile.collect::<Vec<_>>() {
         let mut cursor = Cursor { function, block: found.preheader };
         let (first, stride) = (
@@ -240,6 +252,7 @@ fn reduce(
         let next = Cursor { function, block: found.latch.block }.binary(Op::Add, pointer, stride);
         function[found.preheader].exit.edges_mut()[0].args.push(first);
         found.latch.edge_mut(function).args.push(next);
+        replaced.push((group.address, pointer));
         for &(access, offset) in &group.members {
             function[access] = function[access].with_offset(offset);
             function[access].args[0] = pointer;
@@ -248,5 +261,8 @@ fn reduce(
             function[found.latch.block].exit.operands_mut().copy_from_slice(&[next, end]);
             spare = None;
         }
+    }
+    for (address, pointer) in replaced {
+        function[address] = Inst::unary(Op::Copy, Type::W64, pointer);
     }
 }

@@ -41,6 +41,8 @@ struct Simplifier<'a> {
     meaning: Vec<Value>,
     /// The block of each value whose definition has been visited. Leaves count as in the entry.
     home: Vec<Block>,
+    /// In the late stage, the values that are used other than as the address of an access.
+    exposed: Vec<bool>,
     numbering: Numbering,
     facts: Facts,
     memory: Memory,
@@ -60,6 +62,7 @@ pub fn run(unit: &mut Unit) -> Change {
         block: Block::ENTRY,
         meaning: function.values.keys().collect(),
         home: vec![Block::NONE; function.values.len()],
+        exposed: if unit.stage == Stage::Late { addresses::exposed(function) } else { Vec::new() },
         numbering: Numbering::new(function.values.len()),
         facts: Facts::new(function),
         memory: Memory::new(function, &flow, unit.context),

@@ -1,7 +1,7 @@
-//! Jump threading: an edge whose arguments decide its target's branch gets a copy of that block
+//! Jump threading: an edge whose arguments or own test decide its target's branch gets a copy of that block
 //! without the branch. This is what removes the tags of inlined optionals and errors.
 
-use radc_ril::{Block, Edge, Exit, Function, Op, Value};
+use radc_ril::{Block, Edge, Exit, Function, Op, Predecessor, Value};
 
 use crate::analysis::range::Range;
 use crate::duplicate::Duplicator;
@@ -26,7 +26,7 @@ pub fn run(unit: &mut Unit) -> Change {
         }
         let mut copies: Vec<(Edge, Block)> = Vec::new();
         for from in entries {
-            let Some(onward) = decided(function, block, from.edge(function)) else { continue };
+            let Some(onward) = decided(function, block, *from) else { continue };
             let known = copies
                 .iter()
                 .rev()
@@ -44,8 +44,16 @@ pub fn run(unit: &mut Unit) -> Change {
     duplicator.finish(unit)
 }
 
-/// The edge by which `block` is left if it is entered by `entry`.
-fn decided(function: &Function, block: Block, entry: &Edge) -> Option<Edge> {
+/// The edge by which `block` is left if it is entered from `from`.
+fn decided(function: &Function, block: Block, from: Predecessor) -> Option<Edge> {
+    if let Exit::Branch { cond, operands, edges } = &function[block].exit
+        && let Exit::Branch { cond: before, operands: tested, .. } = &function[from.block].exit
+        && operands == tested
+        && (cond == before || cond.negated() == *before)
+    {
+        return Some(edges[from.index as usize ^ usize::from(cond != before)].clone());
+    }
+    let entry = from.edge(function);
     let range = |value: Value| {
         let index = function[block].params.iter().position(|&param| param == value);
         let inst = &function[index.map_or(value, |index| entry.args[index])];

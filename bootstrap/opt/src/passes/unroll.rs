@@ -125,9 +125,5 @@ fn repeat(
     let [a, b] = [counter.next, end];
     function[latch].exit =
         Exit::Branch { cond: Cond::Ne, operands: [a, b], edges: [again, Edge::to(rest)] };
-    if let Exit::Branch { operands, .. } = &mut function[rest].exit
-        && counter.tested == counter.next
-    {
-        *operands = [end, counter.limit];
-    }
+    function[rest].exit.map_uses(|value| if value == counter.next { end } else { value });
 }

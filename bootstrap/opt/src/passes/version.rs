@@ -33,11 +33,7 @@ pub fn run(unit: &mut Unit) -> Change {
         let checks: Vec<Value> =
             found.insts(function).filter(|&inst| function[inst].op == Op::Check).collect();
         let short = found.constant_trips(function, &counter).is_some_and(|trips| trips < MIN_TRIPS);
-        if checks.is_empty()
-            || short
-            || found.size(function) > MAX_SIZE
-            || found.has_early_exit(function)
-        {
+        if checks.is_empty() || short || found.size(function) > MAX_SIZE {
             continue;
         }
         let mut cursor = Cursor { function, block: found.preheader };

@@ -121,6 +121,12 @@ impl Dominators {
         &self.preorder
     }
 
+    /// A block's place in the preorder.
+    #[inline]
+    pub fn position(&self, block: Block) -> u32 {
+        self.nodes[block.index()].start
+    }
+
     /// The blocks that a block dominates, itself first, in preorder.
     #[inline]
     pub fn subtree(&self, block: Block) -> &[Block] {

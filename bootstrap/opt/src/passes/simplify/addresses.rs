@@ -1,7 +1,7 @@
 //! Moves the constant part of an address into the offset of its load or store.
 
 use cranelift_entity::EntityRef;
-use radc_ril::{Arch, Inst, Op, Type, Value};
+use radc_ril::{Arch, Form, Function, Inst, Op, Type, Value};
 
 use super::Simplifier;
 use crate::unit::Stage;
@@ -9,6 +9,21 @@ use crate::unit::Stage;
 /// Offsets up to this fit an RV64 instruction.
 const SMALL: i64 = 2000;
 const MAX_DEPTH: u32 = 4;
+
+/// Which values are used other than as the address of a load or store.
+pub fn exposed(function: &Function) -> Vec<bool> {
+    let mut exposed = vec![false; function.values.len()];
+    for block in function.blocks.values() {
+        for &inst in &block.insts {
+            let is_access = matches!(function[inst].op.form(), Form::Load | Form::Store);
+            function.operands(inst)[usize::from(is_access)..]
+                .iter()
+                .for_each(|used| exposed[used.index()] = true);
+        }
+        block.exit.for_each_use(|used| exposed[used.index()] = true);
+    }
+    exposed
+}
 
 impl Simplifier<'_> {
     /// The same access, from as plain a base as there is.
@@ -32,7 +47,9 @@ impl Simplifier<'_> {
         };
         let offset = offset.saturating_add(constant);
         let (base, offset) = match (self.stage, self.target.arch, self.function[base].op) {
-            (Stage::Late, Arch::Riscv64, Op::Add) => {
+            (Stage::Late, Arch::Riscv64, Op::Add)
+                if self.exposed.get(address.index()) == Some(&false) =>
+            {
                 self.split(base, offset, 1, 0).unwrap_or((base, offset))
             }
             _ => (base, offset),
@@ -78,10 +95,11 @@ impl Simplifier<'_> {
             }
             (Op::Index, _) => {
                 // The sum is an index, so the addition can have overflowed only from a negative term.
+                // What is left may be no index, but no later pass relies on that.
                 let (rest, term) = self.with_constant(a, Op::Add)?;
                 let offset = moved(term)
                     .filter(|_| term >= -1 || self.facts.range(rest).is_non_negative())?;
-                return Some((self.make(Inst::unary(Op::Sext, Type::W32, rest)), offset));
+                return Some((self.make(Inst::unary(Op::Index, Type::W32, rest)), offset));
             }
             _ => return None,
         };

@@ -23,7 +23,8 @@ impl Simplifier<'_> {
             .predecessors(header)
             .iter()
             .filter(|from| flow.dominators.dominates(header, from.block));
-        let next = |from: &Predecessor| self.meaning[from.edge(self.function).args[index].index()];
+        let next =
+            |from: &Predecessor| self.at_end_of(from.block, from.edge(self.function).args[index]);
         let mut moving = back.clone().filter(|from| next(from) != param);
         if first != param && moving.clone().all(|from| next(from) == first) {
             self.meaning[param.index()] = first;
@@ -38,6 +39,17 @@ impl Simplifier<'_> {
         if first != param && back.count() == 1 {
             self.learn_from_latch(param, (first, start), step, *latch, next);
         }
+    }
+
+    /// What a value will turn out to be in a block not visited yet. Rotation leaves a loop's test in
+    /// a block whose parameters only pass values on.
+    fn at_end_of(&self, block: Block, value: Value) -> Value {
+        let index = self.function[block].params.iter().position(|&param| param == value);
+        let value = match (self.flow.cfg.predecessors(block), index) {
+            ([only], Some(index)) => only.edge(self.function).args[index],
+            _ => value,
+        };
+        self.meaning[value.index()]
     }
 
     fn assume_monotonic(
@@ -122,7 +134,7 @@ impl Simplifier<'_> {
     ) {
         let Exit::Branch { cond, operands, .. } = self.function[latch.block].exit else { return };
         let cond = if latch.index == 0 { cond } else { cond.negated() };
-        let [a, b] = operands.map(|value| self.meaning[value.index()]);
+        let [a, b] = operands.map(|value| self.at_end_of(latch.block, value));
         let (counter, limit) = if a == next || a == param { (a, b) } else { (b, a) };
         let fixed = ![Block::NONE, self.block].contains(&self.home[limit.index()]);
         if step.unsigned_abs() != 1 || !fixed || (counter != next && counter != param) {

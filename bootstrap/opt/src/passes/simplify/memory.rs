@@ -104,11 +104,11 @@ impl Memory {
         self.starts[self.starts.len() - 1]
     }
 
-    fn find(&self, access: &Access) -> Option<Value> {
-        self.known[self.start()..]
-            .iter()
-            .find(|content| content.access.is_same(access))
-            .map(|content| content.value)
+    /// The value that holds all the bytes of an access, and how far into it they start.
+    fn find(&self, access: &Access) -> Option<(Value, u32)> {
+        let content =
+            self.known[self.start()..].iter().rfind(|content| content.access.covers(access))?;
+        Some((content.value, access.offset.abs_diff(content.access.offset)))
     }
 
     fn remember(&mut self, access: Access, value: Value) {
@@ -133,21 +133,41 @@ impl Simplifier<'_> {
         }
         let inst = self.fold_offset(inst);
         let access = Access::of(&inst);
-        let found = self.memory.find(&access).or_else(|| self.read_constant(&inst));
-        let Some(found) = found else {
-            self.function[value] = inst;
-            self.keep(value);
-            self.define(value);
-            self.memory.remember(access, value);
-            return value;
-        };
-        let (ty, extension) =
-            (self.function.type_of(found), if inst.op == Op::Load { Op::Zext } else { Op::Sext });
-        match inst.ty {
-            Type::W8 | Type::W16 => self.make(Inst::unary(extension, inst.ty, found)),
-            _ if ty != inst.ty => self.make(Inst::unary(Op::Bitcast, ty, found)),
-            _ => found,
+        let found = self.memory.find(&access).or_else(|| Some((self.read_constant(&inst)?, 0)));
+        if let Some(part) = found.and_then(|(whole, skipped)| self.part_of(whole, skipped, &inst)) {
+            return part;
         }
+        self.function[value] = inst;
+        self.keep(value);
+        self.define(value);
+        self.memory.remember(access, value);
+        value
+    }
+
+    /// What a load gives from `skipped` bytes into a value.
+    fn part_of(&mut self, mut value: Value, skipped: u32, load: &Inst) -> Option<Value> {
+        let mut ty = self.function.type_of(value);
+        if ty == load.ty {
+            return Some(value);
+        }
+        // Moving a float to an integer register costs as much as the load does.
+        if !ty.is_integer() && self.function[value].op != Op::Const || ty == Type::V128 {
+            return None;
+        }
+        if ty.is_float() {
+            value = self.make(Inst::unary(Op::Bitcast, ty, value));
+            ty = self.function.type_of(value);
+        }
+        value = self.binary_with(Op::Ushr, value, (8 * skipped).into());
+        if ty.size() > load.result.size() {
+            value = self.make(Inst::unary(Op::Trunc, ty, value));
+        }
+        Some(match (load.ty, load.op) {
+            (Type::W8 | Type::W16, Op::Load) => self.make(Inst::unary(Op::Zext, load.ty, value)),
+            (Type::W8 | Type::W16, _) => self.make(Inst::unary(Op::Sext, load.ty, value)),
+            (Type::W32 | Type::W64, _) => value,
+            _ => self.make(Inst::unary(Op::Bitcast, self.function.type_of(value), value)),
+        })
     }
 
     /// What a load from a read-only datum gives.
@@ -184,7 +204,7 @@ impl Simplifier<'_> {
         }
         let mut inst = self.fold_offset(inst);
         let (access, stored) = (Access::of(&inst), inst.args[1]);
-        if self.memory.find(&access) == Some(stored) || self.function[stored].op == Op::Undef {
+        if self.memory.find(&access) == Some((stored, 0)) || self.function[stored].op == Op::Undef {
             return;
         }
         if inst.ty < Type::W32 {
