@@ -4,8 +4,8 @@
 //! follow in temporaries, and results take the same places as arguments. The rest lie at the
 //! bottom of the caller's frame.
 //!
-//! `t6`, `ft10` and `ft11` are never allocated: they serve spilled operands, cycles of moves and far
-//! jumps. So does `ra`, inside a frame.
+//! `t6`, `ft10` and `ft11` are never allocated: they serve spilled operands, cycles of moves and
+//! far jumps. So does `ra`, inside a frame.
 
 use crate::isa::{Class, Reg, RegSet};
 

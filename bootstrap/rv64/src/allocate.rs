@@ -5,7 +5,7 @@
 //! 2. [`coalesce`] joins block parameters and their arguments into *webs*, busiest edges first.
 //! 3. [`regions`] finds the blocks that can run without a frame.
 //! 4. [`segments`] cuts each web where the loop or the region changes, and weighs the pieces.
-//! 5. [`assign`] gives [`bundles`] of a web's segments the place that costs the fewest instructions:
+//! 5. [`assign`] gives [`bundles`] of a web's segments the place that costs least:
 //!    a free register, one that is saved around calls, or memory. A bundle that fares badly is
 //!    split by loops and tried again.
 //! 6. [`slots`] gives stack slots to the webs that need one, and decides when they are stored.

@@ -1,7 +1,7 @@
 //! Random programs against an interpreter of RIL, and our encodings against GNU binutils.
 //!
 //! The tests that need binutils or qemu pass without them, unless `RADC_ORACLES=1`.
-//! `RADC_SEEDS` sets the number of random programs.
+//! `RADC_RIL_SEEDS` sets the number of random programs.
 
 mod encoding;
 mod generate;
@@ -36,7 +36,7 @@ fn random_program(seed: u64, marches: &[&str]) -> Program {
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    let seeds = std::env::var("RADC_SEEDS").map_or(600, |count| count.parse().unwrap());
+    let seeds = std::env::var("RADC_RIL_SEEDS").map_or(600, |count| count.parse().unwrap());
     (0..seeds).into_par_iter().for_each(|seed| {
         let program = random_program(seed, &["rv64gc", "rv64gc", "rv64gc_zba_zbb_zbs_zicond"]);
         let elf = emit(&program, &Options { strip: seed % 2 == 0, optimise: seed % 7 != 0 });

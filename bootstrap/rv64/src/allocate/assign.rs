@@ -33,7 +33,7 @@ struct Survey {
     definitions: f32,
     /// The places at the other ends of its moves, with what it saves to take each.
     wishes: SmallVec<[(Place, f32); 8]>,
-    /// The weight of all those moves; of those whose other end has no place yet; of those inside it.
+    /// The weight of all those moves; of those to an end with no place yet; of those inside it.
     moves: f32,
     open_moves: f32,
     inner_moves: f32,

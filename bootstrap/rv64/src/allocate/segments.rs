@@ -1,4 +1,4 @@
-//! Cuts webs into segments, and notes what each segment is used for and which moves it takes part in.
+//! Cuts webs into segments, and notes each segment's uses and the moves that it takes part in.
 
 use super::{Allocator, End, Hint, Link, NONE, Place, Segment, Web};
 use crate::abi::Port;

@@ -39,7 +39,7 @@ macro_rules! opcodes {
             Skip,
             /// Sets `rd`, which is also `rs3`, to `rs1`.
             MoveIf,
-            /// Panics at the site `rs3` unless the condition holds. `imm` is both it and the reason.
+            /// Panics at the site `rs3` unless a condition holds. `imm` has it and the reason.
             Check,
             /// Calls `rs1`, unless the callee is known.
             Call,

@@ -143,7 +143,7 @@ impl Rewriter<'_> {
             writers[to.index()] = Some(index);
         }
         (readers[0], writers[0]) = (0, None);
-        // A move whose destination nothing reads goes first, and may free the one that writes its source.
+        // A move whose destination nothing reads goes first, and may free another.
         for first in 0..planned.len() as u32 {
             let mut next = Some(first);
             while let Some(step) = next.map(|index| &mut planned[index as usize])

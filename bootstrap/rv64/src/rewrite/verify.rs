@@ -150,7 +150,7 @@ impl Trace {
         self.events[self.current].push(event);
     }
 
-    /// Finds a read that may miss its value. States only shrink, so one that misses once always does.
+    /// Finds a read that may miss its value. States only shrink, so a miss is final.
     pub fn check(&self, function: &Function) -> Result<(), String> {
         let count = function.blocks.len();
         let mut entries: Vec<Option<State>> = vec![None; count];
