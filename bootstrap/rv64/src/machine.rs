@@ -60,7 +60,7 @@ pub enum Recipe {
 #[derive(Clone, Copy, Debug)]
 pub struct Virtual {
     pub class: Class,
-    /// How many instructions its recipe takes.
+    /// How many instructions its recipe takes, if it has a definition.
     pub cost: u8,
     /// Its value, read as 64 bits without a sign, is below 2 to this power.
     pub bits: u8,

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::occupancy::Claims;
-use super::{Allocator, End, FRAMELESS, Place, Segment};
+use super::{Allocator, End, FRAMELESS, NONE, Place, Segment};
 use crate::abi::{CALLEE_SAVED, CALLER_SAVED, COMPRESSIBLE};
 use crate::isa::{Class, Reg, RegSet};
 use crate::machine::Function;
@@ -59,9 +59,14 @@ impl Survey {
     /// The best of some registers that cost the same.
     #[inline]
     fn favourite(&self, registers: RegSet) -> Option<Reg> {
-        let registers = registers.prefer(registers - self.shunned).prefer(self.liked);
-        registers.prefer(registers - self.claims.wanted).prefer(COMPRESSIBLE).last()
+        plainest(registers.prefer(registers - self.shunned).prefer(self.liked), self.claims)
     }
+}
+
+/// The register that others are least likely to want, and that makes the shortest code.
+#[inline]
+fn plainest(registers: RegSet, claims: Claims) -> Option<Reg> {
+    registers.prefer(registers - claims.wanted).prefer(COMPRESSIBLE).last()
 }
 
 impl Allocator {
@@ -80,7 +85,11 @@ impl Allocator {
         let mut idle = Vec::new();
         while let Some(entry) = queue.pop().or_else(|| idle.pop()) {
             let bundle = !entry as u32;
-            match self.choose(function, bundle)? {
+            let place = match self.choose_for_temporary(function, bundle) {
+                Some(reg) => Some(Place::Register(reg)),
+                None => self.choose(function, bundle)?,
+            };
+            match place {
                 Some(place) => self.settle(function, bundle, place),
                 None => {
                     let (members, mut parts) = (self.members(bundle).collect(), Vec::new());
@@ -171,6 +180,22 @@ impl Allocator {
         survey
     }
 
+    /// Most bundles are one segment that no move or call touches, and any free register will do.
+    #[inline]
+    fn choose_for_temporary(&self, function: &Function, bundle: u32) -> Option<Reg> {
+        let (info, segment) = (self.info(function, bundle), &self.result.segments[bundle as usize]);
+        let earns_it = info.recipe.is_none() || segment.operands >= segment.definitions;
+        if segment.next != NONE
+            || segment.first_hint != NONE
+            || !earns_it
+            || !self.calls_within(segment.span).is_empty()
+        {
+            return None;
+        }
+        let claims = self.result.occupancy.claims(info.class, segment.span);
+        plainest((CALLER_SAVED & RegSet::class(info.class)) - claims.taken, claims)
+    }
+
     /// The cheapest place for a bundle, or `None` if it should be split.
     #[inline]
     fn choose(&self, function: &Function, bundle: u32) -> Result<Option<Place>, NeedsFrame> {
@@ -183,12 +208,6 @@ impl Allocator {
         let free = (allowed & RegSet::class(info.class)) - survey.claims.taken;
         let (clobbered, unpaid) = (free & survey.clobbers, (free & CALLEE_SAVED) - region.paid_for);
         let gratis = free - clobbered - unpaid;
-        let is_plain =
-            survey.wishes.is_empty() && survey.open_moves == 0.0 && info.recipe.is_none();
-        if let Some(reg) = is_plain.then(|| survey.favourite(gratis.prefer(CALLER_SAVED))).flatten()
-        {
-            return Ok(Some(Place::Register(reg)));
-        }
 
         let unit = f32::from(info.cost);
         let (making, saving) = match info.recipe {

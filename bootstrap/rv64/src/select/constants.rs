@@ -99,8 +99,7 @@ impl Selector<'_> {
         if matches!(recipe, Recipe::Slot { .. }) {
             self.need(Need::Slots);
         }
-        let cost = materialise::cost(recipe, self.context.layout);
-        self.function.virtuals.push(Virtual { class, cost, bits, recipe: Some(recipe) });
+        self.function.virtuals.push(Virtual { class, cost: 1, bits, recipe: Some(recipe) });
         Reg(self.function.virtuals.len() as u32 - 1)
     }
 
@@ -145,6 +144,7 @@ impl Selector<'_> {
         }
         let is_float = matches!(recipe, Recipe::Single(_) | Recipe::Double(_));
         let reg = self.ghost(recipe, if is_float { Class::Float } else { Class::Integer });
+        self.function.virtuals[reg.index()].cost = materialise::cost(recipe, self.context.layout);
         self.buffers.held.insert(recipe, (reg, home, here));
         if home == self.block {
             self.push(Inst::immediate(Opcode::Materialise, reg, Reg::ZERO, 0));
