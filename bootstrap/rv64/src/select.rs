@@ -3,7 +3,8 @@
 //! One forward walk selects each instruction, looking through its operands for patterns. What a
 //! pattern made needless is left in place, and swept away at the end.
 //!
-//! A `w32` is kept sign-extended, except where [`facts`] shows that no use looks at its upper half.
+//! A `w32` is kept sign-extended. But where [`facts`] shows that no use looks at a register's upper
+//! bits, they may hold anything, and the masks and extensions that would clear them are left out.
 
 mod constants;
 mod control;

@@ -40,6 +40,8 @@ struct Survey {
     /// The registers that the open ends would like, and those that they cannot have.
     liked: RegSet,
     shunned: RegSet,
+    /// The registers that are wanted on its own behalf.
+    claimed: RegSet,
 }
 
 impl Survey {
@@ -153,6 +155,7 @@ impl Allocator {
             survey.calls += calls;
             survey.operands += segment.operands;
             survey.definitions += segment.definitions;
+            survey.claimed |= segment.liked;
             let mut next = segment.first_hint;
             while let Some(hint) = self.hints.get(next as usize) {
                 next = hint.next;
@@ -173,7 +176,12 @@ impl Allocator {
                     }
                     // Two webs in memory have different slots.
                     Place::Memory if other.web != segment.web => {}
-                    place => survey.wish(place, hint.weight),
+                    place => {
+                        if let Place::Register(reg) = place {
+                            survey.claimed |= RegSet::of(reg);
+                        }
+                        survey.wish(place, hint.weight);
+                    }
                 }
             }
         }
@@ -215,7 +223,11 @@ impl Allocator {
             None => (0.0, survey.calls + survey.definitions.min(survey.calls)),
         };
         let wished = survey.wishes.iter().filter_map(|wish| match wish.0 {
-            Place::Register(reg) if free.contains(reg) => Some(reg),
+            Place::Register(reg)
+                if (free - (survey.claims.wanted - survey.claimed)).contains(reg) =>
+            {
+                Some(reg)
+            }
             _ => None,
         });
         let kinds = [gratis & CALLER_SAVED, gratis & CALLEE_SAVED, unpaid, clobbered];

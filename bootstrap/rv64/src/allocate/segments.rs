@@ -6,6 +6,9 @@ use crate::frequency::COLD;
 use crate::isa::{Inst, Opcode, Reg, RegSet};
 use crate::machine::{Function, Span, reset};
 
+/// The share of a value's definitions that must reach a port for it to lay claim to that register.
+const LIKELY: f32 = 0.3;
+
 /// A region and a loop.
 type Zone = (u32, u32);
 
@@ -169,7 +172,7 @@ impl Allocator {
                 continue;
             };
             segment.moves += frequency;
-            if frequency > COLD {
+            if frequency > COLD.max(segment.definitions * LIKELY) {
                 segment.liked |= RegSet::of(port);
             }
             self.hint(index, End::Register(port), frequency);

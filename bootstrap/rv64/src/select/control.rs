@@ -1,11 +1,11 @@
 //! Branches, checks, selects, switches, calls and returns.
 
 use cranelift_entity::EntityRef;
-use radc_ril::{self as ril, BlockData, Cond, Exit, Op, Switch, Value};
+use radc_ril::{self as ril, BlockData, Cond, Exit, Op, Switch, Type, Value};
 
 use super::{Selector, by_width, class};
 use crate::abi::{self, Port, Ports};
-use crate::isa::{Class, Inst, Opcode, Reg, RegSet, immediate};
+use crate::isa::{Class, Inst, Opcode, Reg, RegSet, constant, immediate};
 use crate::layout::table_extent;
 use crate::machine::{Call, Callee, Need, Recipe, Span, Table};
 
@@ -21,13 +21,40 @@ impl Selector<'_> {
         match (cond, self.known(a), self.known(b)) {
             (Cond::Ne, _, Some(0)) | (Cond::Uge, _, Some(1)) => self.truth(a),
             (Cond::Eq, _, Some(0)) | (Cond::Ult, _, Some(1)) => negated(self.truth(a)),
-            (Cond::Slt | Cond::Sge, _, Some(1)) => (cond.negated(), Reg::ZERO, self.reg(a)),
-            (Cond::Slt | Cond::Sge, Some(-1), _) => (cond.negated(), self.reg(b), Reg::ZERO),
+
             (Cond::Eq | Cond::Ne, _, Some(1)) if self.is_boolean(a) => {
                 let test = self.truth(a);
                 if cond == Cond::Eq { test } else { negated(test) }
             }
+            (Cond::Eq | Cond::Ne, ..) => (cond, self.reg(a), self.reg(b)),
+            (_, None, Some(limit)) => self.order(cond, a, limit, limit),
+            // `k < b` is `b >= k + 1`, unless nothing is above `k`.
+            (_, Some(limit), None) if limit != greatest(cond, self.source.type_of(b)) => self
+                .order(
+                    cond.negated(),
+                    b,
+                    self.source.type_of(b).signed(limit.wrapping_add(1)),
+                    limit,
+                ),
             _ => (cond, self.reg(a), self.reg(b)),
+        }
+    }
+
+    /// The test for `a < limit` or `a >= limit`, in the form with the cheapest constant.
+    fn order(&mut self, cond: Cond, a: Value, limit: i64, written: i64) -> Test {
+        let (ty, a) = (self.source.type_of(a), self.reg(a));
+        let below = ty.signed(limit.wrapping_sub(1));
+        // The constant as it is written may be pooled, or have other uses.
+        let cost = |value: i64| {
+            (if value == 0 { 0 } else { constant::cost(value).min(3) }, value != written)
+        };
+        match cond {
+            Cond::Ult if below == greatest(Cond::Slt, ty) => (Cond::Sge, a, Reg::ZERO),
+            Cond::Uge if below == greatest(Cond::Slt, ty) => (Cond::Slt, a, Reg::ZERO),
+            _ if below != greatest(cond, ty) && cost(below) < cost(limit) => {
+                (cond.negated(), self.number(below), a)
+            }
+            _ => (cond, a, self.number(limit)),
         }
     }
 
@@ -290,6 +317,11 @@ fn returned(function: &ril::Function, exit: &Exit) -> Option<ril::Values> {
         params.iter().position(|param| param == value).map_or(*value, |index| edge.args[index])
     };
     (insts.is_empty() && params.len() <= 16).then(|| values.iter().map(argument).collect())
+}
+
+/// The greatest constant of a type, in the order that a condition uses.
+fn greatest(cond: Cond, ty: Type) -> i64 {
+    if matches!(cond, Cond::Slt | Cond::Sge) { (ty.unsigned(-1) >> 1) as i64 } else { -1 }
 }
 
 fn negated((cond, a, b): Test) -> Test {

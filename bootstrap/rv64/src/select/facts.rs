@@ -20,43 +20,37 @@ pub struct Facts {
     pub uses: u8,
     /// How many of them rotate it by a constant, for a result whose upper half is ignored.
     pub rotations: u8,
-    /// Whether some use looks at the upper half of this `w32`'s register.
-    pub needs_extension: bool,
+    /// How many low bits of its register some use looks at. Above 32, a `w32` must be extended.
+    pub demand: u8,
     /// Whether every use is as the address of a load or a store.
     pub is_only_address: bool,
 }
 
 /// Finds the facts about uses. Going backward, all uses of an instruction come before it.
 pub fn gather(function: &Function, loops: &Loops, facts: &mut Vec<Facts>) {
-    let unused = Facts {
-        reg: UNSET,
-        extra: 0,
-        uses: 0,
-        rotations: 0,
-        needs_extension: false,
-        is_only_address: true,
-    };
+    let unused =
+        Facts { reg: UNSET, extra: 0, uses: 0, rotations: 0, demand: 0, is_only_address: true };
     reset(facts, function.values.len(), unused);
-    let note = |facts: &mut [Facts], value: Value, extended: bool, is_address: bool| {
+    let note = |facts: &mut [Facts], value: Value, demand: u8, is_address: bool| {
         let facts = &mut facts[value.index()];
         facts.uses = facts.uses.saturating_add(1);
-        facts.needs_extension |= extended;
+        facts.demand = facts.demand.max(demand);
         facts.is_only_address &= is_address;
     };
     for &block in loops.order().iter().rev() {
-        function[block].exit.for_each_use(|value| note(facts, value, true, false));
+        function[block].exit.for_each_use(|value| note(facts, value, 64, false));
         for &value in function[block].insts.iter().rev() {
             let (inst, own) = (&function[value], facts[value.index()]);
             if own.uses == 0 && !inst.has_effect() {
                 continue;
             }
-            let extended = reads_upper_half(function, inst, own.needs_extension);
+            let demands = demands(function, inst, own.demand);
             let is_access = matches!(inst.op, Op::Load | Op::Sload | Op::Store);
             for (index, &operand) in function.operands(value).iter().enumerate() {
-                note(facts, operand, extended, is_access && index == 0);
+                note(facts, operand, demands[index.min(1)], is_access && index == 0);
             }
             if matches!(inst.op, Op::Rotl | Op::Rotr)
-                && !own.needs_extension
+                && own.demand <= 32
                 && function.constant(inst.args[1]).is_some()
             {
                 let rotations = &mut facts[inst.args[0].index()].rotations;
@@ -66,17 +60,30 @@ pub fn gather(function: &Function, loops: &Loops, facts: &mut Vec<Facts>) {
     }
 }
 
-/// Whether an instruction needs its `w32` operands sign-extended.
-fn reads_upper_half(function: &Function, inst: &Inst, result_is_extended: bool) -> bool {
+/// How many low bits an instruction looks at in its first operand and in the others, given that
+/// for its result.
+#[inline]
+fn demands(function: &Function, inst: &Inst, result: u8) -> [u8; 2] {
     use Op::*;
+    const COUNT: u8 = 6;
+    let width = inst.ty.bits() as u8;
+    let constant = || function.constant(inst.args[1]);
     match inst.op {
-        Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | Shl | Sshr | Ushr | Rotl | Rotr => false,
+        Add | Sub | Mul => [result.min(width); 2],
+        And => [result.min(64 - constant().unwrap_or(-1).leading_zeros() as u8), result],
+        Or | Xor | Copy => [result; 2],
+        Shl => [result.min(width), COUNT],
+        Sshr | Ushr => {
+            [constant().map_or(width, |count| result + count as u8 % width).min(width), COUNT]
+        }
+        Rotl | Rotr => [width, COUNT],
+        Sext | Index if width == 32 => [result; 2],
+        Zext | Sext => [result.min(width); 2],
+        Trunc => [result.min(32); 2],
+        Store => [64, width],
         // `ctzw` is not among these, since on qemu 7.2 it counts on into the upper half.
-        Clz | Popcount | Zext | Store | Stof | Utof | Bitcast => false,
-        Sext => inst.ty == inst.ty.register(),
-        And if function.constant(inst.args[1]).is_some_and(|mask| mask >= 0) => false,
-        And | Or | Xor | Copy => result_is_extended,
-        _ => true,
+        Sdiv | Udiv | Srem | Urem | Clz | Popcount | Stof | Utof | Bitcast => [width; 2],
+        _ => [64; 2],
     }
 }
 

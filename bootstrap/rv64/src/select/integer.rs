@@ -31,6 +31,9 @@ impl Selector<'_> {
             Op::And | Op::Or | Op::Xor => return self.logic(value, a, b),
             Op::Shl | Op::Sshr | Op::Ushr => return self.shift(inst.op, ty, a, b),
             Op::Rotl | Op::Rotr => return self.rotate(value, a, b),
+            Op::Zext | Op::Sext if u32::from(self.facts(value).demand) <= ty.bits() => {
+                return self.reg(a);
+            }
             Op::Zext => return self.zero_extend(ty, a),
             Op::Sext | Op::Index => return self.sign_extend(ty, a),
             Op::Trunc => return self.truncate(value, a),
@@ -130,7 +133,7 @@ impl Selector<'_> {
 
     /// Whether a 64-bit instruction may compute a value with no extension after it.
     fn may_be_wide(&self, value: Value) -> bool {
-        self.source[value].result == Type::W64 || !self.facts(value).needs_extension
+        self.source[value].result == Type::W64 || self.facts(value).demand <= 32
     }
 
     fn logic(&mut self, value: Value, a: Value, b: Value) -> Reg {
@@ -141,6 +144,9 @@ impl Selector<'_> {
             _ => [Xor, Xori, Xnor, Binvi],
         };
         if let Some(constant) = self.known(b) {
+            if inst.op == Op::And && constant.trailing_ones() >= self.facts(value).demand.into() {
+                return self.reg(a);
+            }
             if let Some(masked) = (inst.op == Op::And).then(|| self.mask(a, constant)).flatten() {
                 return masked;
             }
@@ -209,7 +215,7 @@ impl Selector<'_> {
             _ => by_width(ty, [Srlw, Srliw], [Srl, Srli]),
         };
         let Some(count) = self.known(count) else {
-            return self.plain(by_register, a, self.bare_count(ty, count));
+            return self.plain(by_register, a, count);
         };
         let count = count as i32 & (ty.bits() as i32 - 1);
         match (op, self.costly_extension(a), count) {
@@ -223,28 +229,11 @@ impl Selector<'_> {
         }
     }
 
-    /// A shift count without the masks and extensions that the instruction makes needless.
-    fn bare_count(&self, ty: Type, mut count: Value) -> Value {
-        let mask = i64::from(ty.bits()) - 1;
-        loop {
-            let inst = &self.source[count];
-            let keeps_count = match inst.op {
-                Op::Zext | Op::Sext | Op::Index | Op::Trunc => true,
-                Op::And => self.known(inst.args[1]).is_some_and(|kept| kept & mask == mask),
-                _ => false,
-            };
-            if !keeps_count {
-                return count;
-            }
-            count = inst.args[0];
-        }
-    }
-
     fn rotate(&mut self, value: Value, a: Value, count: Value) -> Reg {
         let (op, ty) = (self.source[value].op, self.source[value].ty);
         let (reg, width) = (self.reg(a), ty.bits() as i32);
         let Some(count) = self.known(count) else {
-            let count = self.reg(self.bare_count(ty, count));
+            let count = self.reg(count);
             let [left, right] = by_width(
                 ty,
                 [[Rolw, Sllw, Srlw], [Rorw, Srlw, Sllw]],
@@ -337,7 +326,7 @@ impl Selector<'_> {
         let inst = &self.source[a];
         let count = (inst.op.arity() == 2).then(|| self.known(inst.args[1])).flatten();
         match (inst.op, count) {
-            (Op::Sext | Op::Index, _) | (Op::Sshr, Some(32..64)) => reg,
+            (Op::Sshr, Some(32..64)) => reg,
             (Op::Ushr, Some(32)) => self.with_immediate(Srai, inst.args[0], 32),
             (Op::Add, _) if self.facts(a).uses == 1 => {
                 self.add(Type::W32, inst.args[0], inst.args[1])

@@ -28,13 +28,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, inst: &ril::Inst) {
-        let (mut ty, mut value) = (inst.ty, inst.args[1]);
-        // An extension does not change the bits that a narrow store writes.
-        while let ril::Inst { op: Op::Zext | Op::Sext, ty: width, args, .. } = self.source[value]
-            && width.size() >= ty.size()
-        {
-            value = args[0];
-        }
+        let (mut ty, value) = (inst.ty, inst.args[1]);
         let source = match self.source.constant(value) {
             // The bits of a float constant need no float register.
             Some(bits) => {
