@@ -54,7 +54,8 @@ pub struct Workspace {
     loops: Vec<loops::Loop>,
     /// The operators of the chains being checked.
     spine: Vec<(ast::BinaryOp, ast::ExprId)>,
-    methods: FxHashMap<(Type, Name, ModuleId), Method>,
+    /// What a module finds for a method of a type, where that is no error.
+    methods: FxHashMap<(Type, Name, ModuleId), Option<Method>>,
 }
 
 impl Workspace {

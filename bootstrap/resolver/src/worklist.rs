@@ -5,7 +5,7 @@
 
 use radc_syntax::{Problem, Span};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::report::Severity;
 use crate::session::lock;
@@ -31,6 +31,8 @@ pub struct Step {
 pub struct Worklist {
     first_uses: FxHashMap<FunctionId, Step>,
     recursive_instances: FxHashMap<DefId, u32>,
+    /// The generics that have been refused.
+    endless: FxHashSet<DefId>,
     /// Used functions that may not have been checked.
     pending: Vec<FunctionId>,
     /// Uses in constants, which any thread may find at any time.
@@ -56,6 +58,9 @@ impl Worklist {
         let recursive = self.recursive_instances.entry(def).or_default();
         *recursive += u32::from(chain.iter().any(|up| session.function_def(up.function) == def));
         if chain.len() >= MAX_INSTANCE_DEPTH || *recursive > MAX_RECURSIVE_INSTANCES {
+            if !self.endless.insert(def) {
+                return;
+            }
             let name = session.def_name(def);
             let mut problem =
                 Problem::new(step.span, format!("`{name}` is instantiated without end"));

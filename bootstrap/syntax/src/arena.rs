@@ -155,6 +155,11 @@ impl<T> Pool<T> {
         List { start, len: self.items.len() as u32 - start, items: PhantomData }
     }
 
+    /// Ends a list that may never have begun.
+    pub fn finish_any(&mut self, mark: Option<Mark>) -> List<T> {
+        mark.map_or(List::EMPTY, |mark| self.finish(mark))
+    }
+
     /// Every item, in the order of their ids.
     pub fn all(&self) -> &[T] {
         &self.items

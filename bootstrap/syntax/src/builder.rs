@@ -48,7 +48,7 @@ pub struct Builder<'s> {
     pub tree: Tree,
     pub problems: Vec<Problem>,
     /// The items that have begun and not ended, innermost last.
-    pub open_items: Vec<Item>,
+    open_items: Vec<Item>,
     /// The start and the modifiers of the item whose keyword comes next.
     next_item: (u32, Modifiers),
     operators: Vec<Waiting>,
@@ -59,7 +59,7 @@ pub struct Builder<'s> {
 impl<'s> Builder<'s> {
     pub fn new(source: &'s str, part: Span) -> Builder<'s> {
         let mut tree = Tree::default();
-        tree.exprs.reserve(part.range().len() / 8);
+        tree.exprs.reserve(part.range().len() / 6);
         tree.stmts.reserve(part.range().len() / 48);
         Builder {
             source,
@@ -146,6 +146,17 @@ impl<'s> Builder<'s> {
         self.expr(start, ExprKind::Character(byte), end)
     }
 
+    /// Adds a segment to the innermost unfinished path, or begins one.
+    #[inline]
+    pub fn segment(&mut self, ident: Ident) -> Mark {
+        self.tree.segments.begin_with(Segment { ident, args: List::EMPTY })
+    }
+
+    pub fn import(&mut self, path: Mark, kind: ImportKind) -> Mark {
+        let path = self.tree.segments.finish(path);
+        self.tree.imports.begin_with(Import { path, kind })
+    }
+
     /// Gives type arguments to the last segment of an unfinished path.
     pub fn with_args(&mut self, path: Mark, args: List<TypeId>) -> Mark {
         self.tree.segments.unfinished(path).last_mut().expect("a path is never empty").args = args;
@@ -219,10 +230,10 @@ impl<'s> Builder<'s> {
         self.expr(start, ExprKind::UnsafeBlock(block), end)
     }
 
-    /// Checks that the last prong needs no comma, since another follows without one.
+    /// Checks that the prong before the last needs no comma, since it has none.
     pub fn without_comma(&mut self, prongs: Mark) -> Mark {
-        let last = *self.tree.prongs.unfinished(prongs).last().expect("one prong was parsed");
-        let Stmt { kind, span } = self.tree[last.body];
+        let [.., earlier, _] = *self.tree.prongs.unfinished(prongs) else { return prongs };
+        let Stmt { kind, span } = self.tree[earlier.body];
         let is_block = match kind {
             StmtKind::Expr(value) => matches!(
                 self.tree[value].kind,
@@ -237,11 +248,11 @@ impl<'s> Builder<'s> {
     }
 
     /// The field that a lone binding in a record pattern names.
-    pub fn bound_field(&self, pattern: PatternId) -> FieldPattern {
+    pub fn bound_field(&mut self, pattern: PatternId) -> Mark {
         let Pattern { kind: PatternKind::Binding(_, name), span } = self.tree[pattern] else {
             unreachable!("the grammar passes only bindings");
         };
-        FieldPattern { field: Ident { name, span }, pattern }
+        self.tree.field_patterns.begin_with(FieldPattern { field: Ident { name, span }, pattern })
     }
 
     pub fn begin_modifiers(&mut self) -> Mark {
@@ -310,12 +321,23 @@ impl<'s> Builder<'s> {
         self.tree.top_level.add(id);
     }
 
+    /// Keeps a syntax error, unless it is on the line of the last and so likely follows from that.
+    pub fn report(&mut self, problem: Problem) {
+        let since_last = self.problems.last().and_then(|last| {
+            self.source.get(last.span.start as usize..problem.span.start as usize)
+        });
+        if since_last.is_none_or(|text| text.contains('\n')) {
+            self.problems.push(problem);
+        }
+    }
+
     /// Forgets what was unfinished at a syntax error. Gives whether that was only a function's
     /// body, in which case the function stays.
-    pub fn abandon(&mut self, at: u32) -> bool {
-        let in_body = matches!(self.open_items[..], [Item { kind: ItemKind::Function(_), .. }]);
+    pub fn abandon(&mut self, is_inside_brackets: bool) -> bool {
+        let in_body = is_inside_brackets
+            && matches!(self.open_items[..], [Item { kind: ItemKind::Function(_), .. }]);
         if in_body {
-            self.end_top_level(at);
+            self.end_top_level(self.open_items[0].span.end);
         }
         self.open_items.clear();
         self.operators.clear();

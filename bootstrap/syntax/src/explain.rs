@@ -48,6 +48,14 @@ impl Failure<'_> {
             }
             _ => {}
         }
+        if matches!(token, Token::Equals | Token::Update(_))
+            && self.expects("INFIX")
+            && self.expects(";")
+        {
+            let mut problem = Problem::new(span, "an assignment starts with `set`");
+            problem.help("write `set x = 1;`, or `==` to compare");
+            return problem;
+        }
         let help = self.hint(token, span);
         let is_on_new_line = self.text[self.previous.2 as usize..start as usize].contains('\n');
         let ends_statement = is_on_new_line || token == Token::CloseBrace;
@@ -62,6 +70,11 @@ impl Failure<'_> {
         Problem { help: help.map(String::from), ..Problem::new(span, message) }
     }
 
+    /// Whether a statement or an item could have begun there.
+    pub fn is_between_parts(&self) -> bool {
+        self.expects("record") || self.expects("errdefer")
+    }
+
     fn expects(&self, name: &str) -> bool {
         self.expected.iter().any(|expected| expected.trim_matches('"') == name)
     }
@@ -73,6 +86,7 @@ impl Failure<'_> {
             ("errdefer", "a statement"),
             ("undefined", "an expression"),
             ("opaque", "a type"),
+            ("loop", "a loop after this label"),
         ];
         if let Some((_, class)) = classes.iter().find(|(witness, _)| self.expects(witness)) {
             return (*class).into();
@@ -84,10 +98,10 @@ impl Failure<'_> {
         if self.expects("NAME") {
             words.push("a name".to_owned());
         }
-        let marks = [";", ",", ":", "=", "=>", "in", "for", "case", "fn", ")", "]", "}"];
+        let marks = [";", ",", "=", "=>", "in", "for", "case", "fn", ")", "]", "}"];
         words.extend(marks.iter().filter(|mark| self.expects(mark)).map(|m| format!("`{m}`")));
         let continues_expression = self.expects("INFIX");
-        for mark in ["{", "(", ">", "else"] {
+        for mark in ["{", ":", "(", ">", "else"] {
             if self.expects(mark) && (words.is_empty() || !continues_expression) {
                 words.push(format!("`{mark}`"));
             }
@@ -107,14 +121,17 @@ impl Failure<'_> {
         let candidates = [Some(found), Some(previous), first_word];
         let foreign = FOREIGN_WORDS.iter().find(|(word, _)| candidates.contains(&Some(word)));
         Some(match token {
-            Token::Equals | Token::Update(_) if self.expects("INFIX") && self.expects(";") => {
-                "an assignment starts with `set`, as in `set x = 1;`"
-            }
             Token::Equals if self.expects("INFIX") => "write `==` to compare",
             Token::Bang if self.expects("undefined") => "write `not` for a bool, `~` for bits",
             Token::Bang => "there are no macros: built-ins are written like `@print(\"{}\\n\", x)`",
             Token::Question if self.expects("INFIX") => {
                 "write `a if condition else b` to choose, and `try f()` to pass an error on"
+            }
+            _ if token.starts_item() && self.expects("errdefer") => {
+                "items stand at module level: is a `}` missing above?"
+            }
+            _ if self.expects("->") && self.expects("{") && previous == ")" => {
+                "write `->` before the result's type"
             }
             Token::Arrow if self.expects("INFIX") => "`.` looks through a pointer",
             Token::Infix(_) if found == "??" && self.expects("opaque") => "write `?(?T)`",
@@ -132,7 +149,7 @@ impl Failure<'_> {
             _ if self.expects("case") && self.expects("else") => {
                 "a prong starts with `case`, and the default one with `else`"
             }
-            Token::Colon if self.expects("INFIX") => {
+            _ if previous == ":" && self.expects("loop") && !self.expects("let") => {
                 "in the head of `if`, `while`, `for` or `match`, a record literal needs parentheses"
             }
             _ if foreign.is_none() && self.expects("NAME") && !self.expects("undefined") => {
@@ -158,6 +175,10 @@ impl Failure<'_> {
             '\u{2018}' | '\u{2019}' => stray("curly quote", Some("write `'`")),
             '\u{201C}' | '\u{201D}' => stray("curly quote", Some("write `\"`")),
             '\u{A0}' | '\u{202F}' => stray("no-break space", Some("write a plain space")),
+            '\r' => (
+                "this line ends in a carriage return alone".into(),
+                Some("save the file with LF or CRLF line ends"),
+            ),
             '#' => ("unexpected `#`".into(), Some("attributes are written like `@inline`")),
             _ if character.is_ascii_graphic() => (format!("unexpected `{character}`"), None),
             _ => stray("character", Some("only comments and strings may hold other than ASCII")),

@@ -11,7 +11,7 @@ use crate::ast::Tree;
 use crate::builder::Builder;
 use crate::explain::Failure;
 use crate::grammar::FileParser;
-use crate::scanner::Scanner;
+use crate::scanner::{Level, Resumption, Scanner};
 use crate::token::Token;
 use crate::{Names, Problem, Span};
 
@@ -74,36 +74,48 @@ fn parse_part(text: &str, part: Span, names: &Names) -> Parsed {
     let mut builder = Builder::new(text, part);
     let mut scanner = Scanner::new(text, part, names);
     let mut lacks_items = false;
-    // Where this run of the parser began, if it began inside a block or an item.
-    let mut resumed_at = None;
+    let mut resumed: Option<Resumption> = None;
     while let Err(error) = FileParser::new().parse(&mut builder, &mut scanner) {
         let (found, expected) = match error {
             ParseError::UnrecognizedToken { token, expected } => (Some(token), expected),
             ParseError::UnrecognizedEof { expected, .. } => (None, expected),
             _ => unreachable!("every token is passed on, and the start symbol takes them all"),
         };
-        let previous = scanner.recent[usize::from(found.is_some())];
-        let at = found.map_or(part.end, |(start, ..)| start);
-        let token = found.map(|(_, token, _)| token);
-        let leaves_fragment = resumed_at.is_some()
-            && builder.open_items.is_empty()
-            && match token {
-                Some(Token::CloseBrace) => scanner.depth < 0,
-                Some(Token::At(_) | Token::Fn | Token::Case) => scanner.depth == 0,
-                _ => token.is_some_and(Token::starts_item) && scanner.depth == 0,
-            };
-        let in_body = builder.abandon(at);
-        if !leaves_fragment {
-            builder.problems.push(Failure { text, found, previous, expected }.explain());
+        let failure = Failure {
+            text,
+            found,
+            previous: scanner.recent[usize::from(found.is_some())],
+            expected,
+        };
+        let (token, level) =
+            (found.map(|(_, token, _)| token), resumed.map(|resumed| resumed.level));
+        let is_inside_brackets = token.is_none() || scanner.depth_before_last() > 0;
+        let is_end_of_fragment = !is_inside_brackets
+            && failure.is_between_parts()
+            && level.zip(token).is_some_and(ends_fragment);
+        let keeps_function = builder.abandon(is_inside_brackets);
+        lacks_items |= !keeps_function && level != Some(Level::Statement);
+        if !is_end_of_fragment {
+            builder.report(failure.explain());
         }
-        lacks_items |= !in_body && (resumed_at.is_none() || !leaves_fragment);
-        let not_before = resumed_at.map_or(0, |start| start + 1);
-        let gives_up = token == Some(Token::TooDeep) || builder.problems.len() >= MAX_PROBLEMS;
-        if gives_up || token.is_none() || !scanner.resume(not_before) {
-            lacks_items |= gives_up;
+        if token == Some(Token::TooDeep) || builder.problems.len() >= MAX_PROBLEMS {
+            lacks_items = true;
             break;
         }
-        resumed_at = Some(scanner.recent[0].0);
+        resumed = token.and_then(|_| scanner.resume(resumed.map_or(0, |last| last.start + 1)));
+        if resumed.is_none() {
+            break;
+        }
     }
+    lacks_items |= scanner.has_skipped_item;
     Parsed { trees: vec![builder.tree], problems: builder.problems, lacks_items }
+}
+
+/// Whether a token only shows that the parser resumed inside something that it never saw begin.
+fn ends_fragment((level, token): (Level, Token)) -> bool {
+    match level {
+        Level::Item => token == Token::CloseBrace,
+        Level::InnerItem => true,
+        Level::Statement => token.starts_item() || matches!(token, Token::CloseBrace | Token::Case),
+    }
 }

@@ -19,7 +19,12 @@ impl<'s> NameCache<'s> {
 
     #[inline]
     fn intern(&mut self, text: &'s str) -> Name {
-        *self.seen.entry(text).or_insert_with(|| self.names.intern(text))
+        self.seen.get(text).copied().unwrap_or_else(|| self.learn(text))
+    }
+
+    #[cold]
+    fn learn(&mut self, text: &'s str) -> Name {
+        *self.seen.entry(text).or_insert(self.names.intern(text))
     }
 }
 
@@ -40,8 +45,8 @@ fn greater(lexer: &mut Lexer<Token>) -> Token {
 /// A token. Literals are decoded later, from their spans.
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(extras = NameCache<'s>)]
-#[logos(skip r"[ \t\r\n]+")]
-#[logos(skip(r"//[^\n]*", allow_greedy = true))]
+#[logos(skip r"[ \t\n]+|\r+\n")]
+#[logos(skip(r"//[^\r\n]*", allow_greedy = true))]
 #[rustfmt::skip]
 pub enum Token {
     #[regex("[A-Za-z_][A-Za-z0-9_]*", name)] Name(Name),
@@ -168,6 +173,16 @@ pub enum Token {
 }
 
 impl Token {
+    /// How it changes the number of open brackets.
+    #[inline]
+    pub fn nesting(self) -> i32 {
+        match self {
+            Token::OpenParen | Token::OpenBracket | Token::OpenBrace => 1,
+            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => -1,
+            _ => 0,
+        }
+    }
+
     /// Whether it can begin an item, and nothing in a block.
     pub fn starts_item(self) -> bool {
         use Token::*;

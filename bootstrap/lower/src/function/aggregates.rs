@@ -63,6 +63,23 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether an expression is a literal whose every byte may be zero.
+    fn is_zero(&self, id: ExprId) -> bool {
+        match self.body[id].kind {
+            ExprKind::Scalar(bits) => bits.0 == 0,
+            ExprKind::Nil | ExprKind::Undefined => true,
+            ExprKind::Default(record, field) => self.session.default_value(record, field).is_zero(),
+            ExprKind::Repeat(element) => self.is_zero(element),
+            ExprKind::Array(elements) => {
+                self.body[elements].iter().all(|&element| self.is_zero(element))
+            }
+            ExprKind::Record(0, fields) => {
+                self.body[fields].iter().all(|field| self.is_zero(field.value))
+            }
+            _ => false,
+        }
+    }
+
     /// The bytes of a literal that is known and small enough to keep in the program.
     fn tabulate(&self, id: ExprId) -> Option<Image> {
         self.is_tabular(id).then(|| self.session.known_value(self.body, id))?
@@ -121,7 +138,7 @@ impl Lowerer<'_> {
                 }
             }
             ExprKind::Repeat(element) => {
-                let value = self.snapshot(element);
+                let value = self.repeated(element);
                 self.repeat(value, ty, address);
             }
             ExprKind::Record(variant, fields) => {
@@ -152,20 +169,29 @@ impl Lowerer<'_> {
         address
     }
 
-    /// Fills an array with copies of a value that lies outside it, or is one of its elements.
-    pub(super) fn repeat(&mut self, value: Place, array: Type, address: Address) {
+    /// The value of `[value; N]`, or nothing if it is all zeros.
+    pub(super) fn repeated(&mut self, element: ExprId) -> Option<Place> {
+        (!self.is_zero(element)).then(|| self.snapshot(element))
+    }
+
+    /// Fills an array with copies of a value that lies outside it or is one of its elements, or else
+    /// with zeros.
+    pub(super) fn repeat(&mut self, value: Option<Place>, array: Type, address: Address) {
         let TypeKind::Array(element, count) = self.types.kind(array) else {
             unreachable!("a repeat is an array")
         };
-        let byte = match value {
-            Place::Values(values) if values.iter().all(|&value| self.known(value) == Some(0)) => {
-                Some(self.w32(0))
+        let value = match value {
+            Some(value) => value,
+            // A few stores are easier for the optimiser to see through than a fill.
+            None if count <= 2 && self.repr(element).is_some() => {
+                Place::Values(self.zeros(element))
             }
-            Place::Values(values) if self.size(element) == 1 => Some(values[0]),
-            _ => None,
+            None => return self.store_image(&Image::default(), array, address),
         };
-        match byte {
-            Some(byte) if count > 2 => self.fill(address, array, byte),
+        match value {
+            Place::Values(byte) if self.size(element) == 1 && byte.len() == 1 && count > 2 => {
+                self.fill(address, array, byte[0])
+            }
             _ if count <= MAX_UNROLLED_REPEAT => {
                 (0..count).for_each(|index| {
                     self.copy(

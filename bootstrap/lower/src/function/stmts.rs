@@ -110,7 +110,7 @@ impl Lowerer<'_> {
                 self.build(value, address);
             }
             ExprKind::Repeat(element) => {
-                let (element, address) = (self.snapshot(element), target(self));
+                let (element, address) = (self.repeated(element), target(self));
                 self.repeat(element, ty, address);
             }
             ExprKind::Record(variant, fields)

@@ -59,10 +59,6 @@ impl Checker<'_> {
 
     fn literal_within(&self, mut id: ast::ExprId, depth: u32) -> Option<Literal> {
         let (tree, depth) = (self.tree, depth.checked_sub(1)?);
-        let all = |parts: &mut dyn Iterator<Item = ast::ExprId>| {
-            let first = self.literal_within(parts.next()?, depth)?;
-            parts.fold(Some(first), |all, part| Some(all?.with(self.literal_within(part, depth)?)))
-        };
         let mut operands = None;
         let leftmost = loop {
             id = match tree[id].kind {
@@ -87,16 +83,22 @@ impl Checker<'_> {
                     left
                 }
                 Written::Conditional(choices, last) => {
-                    break all(&mut tree[choices].iter().map(|choice| choice.value).chain([last]))?;
+                    break self.all_literals(
+                        depth,
+                        tree[choices].iter().map(|choice| choice.value).chain([last]),
+                    )?;
                 }
                 Written::Match(_, prongs) => {
-                    break all(&mut tree[prongs]
-                        .iter()
-                        .filter_map(|prong| self.prong_value(prong)))?;
+                    break self.all_literals(
+                        depth,
+                        tree[prongs].iter().filter_map(|prong| self.prong_value(prong)),
+                    )?;
                 }
                 Written::Array(elements) if elements.is_empty() => break Literal::Other,
                 Written::Array(elements) => {
-                    break all(&mut tree[elements].iter().copied()).and(Some(Literal::Other))?;
+                    break self
+                        .all_literals(depth, tree[elements].iter().copied())
+                        .and(Some(Literal::Other))?;
                 }
                 Written::Repeat(inner, _) | Written::Address(_, inner) => {
                     break self.literal_within(inner, depth).and(Some(Literal::Other))?;
@@ -105,6 +107,16 @@ impl Checker<'_> {
             };
         };
         Some(operands.map_or(leftmost, |others| leftmost.with(others)))
+    }
+
+    /// What alternatives make together, if there are some and all are literals.
+    fn all_literals(
+        &self,
+        depth: u32,
+        mut parts: impl Iterator<Item = ast::ExprId>,
+    ) -> Option<Literal> {
+        let first = self.literal_within(parts.next()?, depth)?;
+        parts.try_fold(first, |all, part| Some(all.with(self.literal_within(part, depth)?)))
     }
 
     /// The expression that is a prong's body, if it is one.

@@ -74,14 +74,20 @@ impl Checker<'_> {
     pub(super) fn find_method(&mut self, types: &[Type], ident: Ident) -> Option<(Type, Method)> {
         let (session, module) = (self.session, self.module);
         for &ty in types {
-            if let Some(method) = self.work.methods.get(&(ty, ident.name, module)) {
-                return Some((ty, method.clone()));
+            let key = (ty, ident.name, module);
+            match self.work.methods.get(&key) {
+                Some(Some(method)) => return Some((ty, method.clone())),
+                Some(None) => continue,
+                None => {}
             }
             let mut found = session.methods(ty, ident.name, module);
             if found.is_empty() {
                 found = session.distant_methods(ty, ident.name);
             }
-            let Some(method) = found.pop() else { continue };
+            let Some(method) = found.pop() else {
+                self.work.methods.insert(key, None);
+                continue;
+            };
             let def = session.def(method.def);
             if !found.is_empty() {
                 self.report_ambiguous(ty, ident);
@@ -97,11 +103,12 @@ impl Checker<'_> {
                 );
                 self.error(ident.span, message).help("declare it with `export`");
             } else {
-                self.work.methods.insert((ty, ident.name, module), method.clone());
+                self.work.methods.insert(key, Some(method.clone()));
             }
             return Some((ty, method));
         }
-        self.report_missing(types[0], ident);
+        let is_slice = matches!(self.types.kind(types[0]), TypeKind::Slice(_));
+        self.report_missing(types[if is_slice { types.len() - 1 } else { 0 }], ident);
         None
     }
 

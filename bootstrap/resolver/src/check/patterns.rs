@@ -214,7 +214,12 @@ impl Checker<'_> {
         span: Span,
     ) -> Pattern {
         let payload = self.types.payload(ty).unwrap_or_else(|| {
-            self.misfit(span, "an optional's payload", ty);
+            if !self.types.has_error(ty) {
+                self.error(
+                    span,
+                    format!("`{}` is not an optional, so it has no payload", self.name(ty)),
+                );
+            }
             Type::ERROR
         });
         Pattern::Present(self.pattern(inner, payload, matching))

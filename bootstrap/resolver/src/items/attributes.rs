@@ -103,10 +103,10 @@ impl Reader<'_> {
             (Name::INLINE, []) => self.attributes.inlining = Some(Inlining::Always),
             (Name::NOINLINE, []) => self.attributes.inlining = Some(Inlining::Never),
             (Name::INTRINSIC, []) => {
+                self.attributes.is_intrinsic = true;
                 if Some(session.module(self.module).root) != session.package(Name::STD) {
                     return Err("only `std` may declare an `@intrinsic`".into());
                 }
-                self.attributes.is_intrinsic = true;
             }
             (Name::EXPORT, []) => {
                 self.attributes.export = Some(session.text(self.item.ident.name).into())

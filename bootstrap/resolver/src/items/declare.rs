@@ -45,7 +45,7 @@ impl Declarer<'_> {
                 return None;
             }
             ItemKind::Use(import) => {
-                self.import(&self.tree[import], &[], is_exported);
+                self.import(&self.tree[import][0], &[], is_exported);
                 return None;
             }
             _ => {}

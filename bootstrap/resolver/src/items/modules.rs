@@ -96,7 +96,9 @@ fn decode(mut bytes: Cow<'static, [u8]>) -> (Cow<'static, str>, Option<Problem>)
         return (" ".into(), Some(problem));
     }
     let decoded = match bytes {
-        Cow::Borrowed(bytes) => return (String::from_utf8_lossy(bytes), None),
+        Cow::Borrowed(bytes) => {
+            return (str::from_utf8(bytes).expect("it came from a `str`").into(), None);
+        }
         Cow::Owned(bytes) => String::from_utf8(bytes),
     };
     match decoded {

@@ -62,15 +62,13 @@ impl Session {
 
     /// The methods and supertraits of a trait.
     pub fn trait_table(&self, id: DefId) -> &TraitTable {
-        let def = self.def(id);
-        remember(&def.table, || self.build_table(id).into()).map_or_else(
-            |stuck| {
-                let message = format!("the trait `{}` {}", self.def_name(id), stuck.predicate());
-                self.report(def.module, Problem::new(def.item.ident.span, message));
+        match remember(&self.def(id).table, || self.build_table(id).into()) {
+            Ok(table) => table,
+            Err(stuck) => {
+                self.report_stuck(id, stuck);
                 &NO_TABLE
-            },
-            |table| table,
-        )
+            }
+        }
     }
 
     fn build_table(&self, id: DefId) -> TraitTable {

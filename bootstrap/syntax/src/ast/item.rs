@@ -48,8 +48,8 @@ pub struct Attribute {
 pub enum ItemKind {
     /// `mod name;`
     Module,
-    /// `use …;`
-    Use(Id<Import>),
+    /// `use …;`, with its one import.
+    Use(List<Import>),
     /// A function or a method.
     Function(Function),
     /// `constant NAME: T = value;`
