@@ -24,3 +24,7 @@ bootstrap: build
 ## Replace the seed with a verified fixed point. Commit the result by itself.
 seed: build
 	$(RADC) bootstrap --update-seed
+
+## Take the figures of docs/performance.md beside whichever peers are installed.
+bench: build
+	python3 bench/measure.py

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use radc_lower::{Input, Std};
-use radc_ril::{Arch, Program, Target};
+use radc_ril::{Arch, Function, Program, Target};
 
 use crate::arguments::{Emit, Source};
 use crate::{diagnostics, files, self_hosted};
@@ -101,6 +101,14 @@ impl<'a> Job<'a> {
             return Ok(program.to_string().into_bytes());
         }
         radc_opt::legalise(&mut program, &options)?;
+        if program.target.arch == Arch::Riscv64 && self.emit == Emit::Exe {
+            let import = program.functions.values().find(|function| function.blocks.is_empty());
+            if let Some(Function { name, .. }) = import {
+                bail!(
+                    "nothing defines the extern function `{name}`: an RV64 executable links no C"
+                );
+            }
+        }
         let bytes = match (program.target.arch, self.emit) {
             (Arch::Riscv64, Emit::Asm) => {
                 radc_rv64::assembly(&program, &radc_rv64::Options { strip, optimise }).into_bytes()

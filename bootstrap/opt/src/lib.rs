@@ -8,6 +8,8 @@ mod passes;
 mod pipeline;
 mod schedule;
 mod specialise;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use radc_ril::Program;
@@ -33,7 +35,7 @@ pub fn optimise(program: &mut Program, options: &Options) {
     }
     program.prune();
     if options.optimise {
-        schedule::optimise(program, options);
+        schedule::optimise(program, options, pipeline::EARLY, pipeline::LATE);
         program.prune();
     }
 }

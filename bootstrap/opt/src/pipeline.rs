@@ -89,6 +89,19 @@ pub const LATE: &[Step] = &[
     COMPACT,
 ];
 
+/// The pass with this name.
+#[cfg(test)]
+pub fn find(name: &str) -> Option<Step> {
+    fn search(steps: &[Step], name: &str) -> Option<Step> {
+        steps.iter().find_map(|&step| match step {
+            Pass(own, _) => (own == name).then_some(step),
+            If(_, steps) | IfChanged(steps) => search(steps, name),
+            Simplify | Enter(_) => None,
+        })
+    }
+    [SIMPLIFY, EARLY, LATE].into_iter().find_map(|steps| search(steps, name))
+}
+
 fn has_loops(unit: &mut Unit) -> bool {
     unit.flow().loops.count() > 0
 }

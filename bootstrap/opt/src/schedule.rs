@@ -11,7 +11,7 @@ use crate::Options;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::summary::Summary;
 use crate::legalise::hooks::Hooks;
-use crate::pipeline::{EARLY, LATE, Runner, Step};
+use crate::pipeline::{Runner, Step};
 use crate::unit::{Context, Unit};
 
 /// The total size of the functions whose loops may be copied: this, plus a share of the program.
@@ -25,7 +25,8 @@ struct Progress {
     may_grow: SecondaryMap<FuncId, bool>,
 }
 
-pub fn optimise(program: &mut Program, options: &Options) {
+/// Runs `early` on each function after its callees, and then `late` on those still called.
+pub fn optimise(program: &mut Program, options: &Options, early: &[Step], late: &[Step]) {
     // Short copies need no hook, and only the passes can tell which are short.
     let hooks = Hooks::new(program);
     program.functions.values_mut().into_slice().par_iter_mut().for_each(|function| {
@@ -49,11 +50,11 @@ pub fn optimise(program: &mut Program, options: &Options) {
         Scheduler { graph: &graph, program_size, options, runner: Runner::new(options) };
     let mut progress = Progress::default();
     for level in &graph.levels {
-        scheduler.run(program, level, EARLY, &mut progress);
+        scheduler.run(program, level, early, &mut progress);
     }
     let called = program.reachable();
     progress.may_grow = choose_growing(&called, &progress, program_size);
-    scheduler.run(program, &called, LATE, &mut progress);
+    scheduler.run(program, &called, late, &mut progress);
 }
 
 /// Spends the budget on the functions with the deepest loops, and of those on the smallest.

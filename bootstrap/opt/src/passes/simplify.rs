@@ -21,6 +21,8 @@ use std::mem::take;
 use cranelift_entity::EntityRef;
 use radc_ril::{Block, BlockData, Form, Function, Inst, Op, Promise, Reason, Target, Type, Value};
 
+#[cfg(test)]
+pub use self::arithmetic::evaluate;
 use self::control::Arrivals;
 use self::facts::Facts;
 use self::memory::Memory;
