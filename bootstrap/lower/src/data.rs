@@ -21,14 +21,6 @@ pub enum Datum {
     SourceFileText,
 }
 
-impl Datum {
-    /// A string.
-    pub fn text(bytes: &[u8]) -> Datum {
-        let image = Image { bytes: bytes.into(), pointers: Vec::new() };
-        Datum::Literal(Arc::new(Literal { image, size: bytes.len() as u32, align: 1 }))
-    }
-}
-
 /// One word of a table.
 enum Word {
     Address(ril::Symbol),
@@ -77,7 +69,9 @@ impl Unit<'_> {
             Datum::Tests => {
                 let entry = |test| {
                     let name = session.def_path(test);
-                    let text = ril::Symbol::Data(self.data_id(Datum::text(name.as_bytes())));
+                    let text = ril::Symbol::Data(
+                        self.data_id(Datum::Literal(Literal::text(name.as_bytes()))),
+                    );
                     let run = ril::Symbol::Function(self.function_id(Job::Entry(test)));
                     [Word::Address(text), Word::Number(name.len()), Word::Address(run)]
                 };
@@ -126,6 +120,9 @@ impl Unit<'_> {
         let names: String =
             files.iter().flat_map(|&file| [self.session.file_name(file), "\0"]).collect();
         let slice = [Word::Address(ril::Symbol::Data(text)), Word::Number(names.len())];
-        [self.words(String::new(), slice.into_iter()), self.build(&Datum::text(names.as_bytes()))]
+        [
+            self.words(String::new(), slice.into_iter()),
+            self.build(&Datum::Literal(Literal::text(names.as_bytes()))),
+        ]
     }
 }

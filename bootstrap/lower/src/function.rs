@@ -26,7 +26,8 @@ mod values;
 
 use radc_resolver::typed::{Body, LocalId};
 use radc_resolver::{
-    FunctionId, FunctionType, Inlining, ModuleId, Session, Type, TypeKind, Types, Workspace,
+    FunctionId, FunctionType, Inlining, Literal, ModuleId, Session, Type, TypeKind, Types,
+    Workspace,
 };
 use radc_ril::{self as ril, Builder, Exit, Linkage, Op, Promise, Value, Variable};
 use radc_syntax::ast::PointerKind;
@@ -318,8 +319,11 @@ impl<'a> Lowerer<'a> {
 
     /// A `*[u8]` of these bytes.
     fn text(&mut self, bytes: &[u8]) -> Parts {
-        let start =
-            if bytes.is_empty() { self.word(1) } else { self.data_address(Datum::text(bytes)) };
+        let start = if bytes.is_empty() {
+            self.word(1)
+        } else {
+            self.data_address(Datum::Literal(Literal::text(bytes)))
+        };
         Parts::of(&[start, self.w32(bytes.len() as u32)])
     }
 }

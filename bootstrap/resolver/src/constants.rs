@@ -3,8 +3,10 @@
 mod evaluate;
 pub mod fold;
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub use evaluate::evaluate;
@@ -28,14 +30,34 @@ pub enum Symbol {
 }
 
 /// Read-only data without a name.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 pub struct Literal {
+    /// Kept, because literals share their parts and hashing those anew could take exponential time.
+    hash: u64,
     /// Its contents.
     pub image: Image,
     /// Its size.
     pub size: u32,
     /// Its alignment.
     pub align: u32,
+}
+
+impl Literal {
+    /// A literal that can be shared.
+    pub fn new(image: Image, size: u32, align: u32) -> Arc<Literal> {
+        Arc::new(Literal { hash: FxBuildHasher.hash_one(&image), image, size, align })
+    }
+
+    /// A string.
+    pub fn text(bytes: &[u8]) -> Arc<Literal> {
+        Literal::new(Image { bytes: bytes.into(), pointers: Vec::new() }, bytes.len() as u32, 1)
+    }
+}
+
+impl Hash for Literal {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
 }
 
 /// A pointer inside an image.

@@ -14,7 +14,7 @@ use crate::worklist::Worklist;
 use crate::{FunctionId, Types};
 
 /// How many answers may wait on one another: constants on constants, layouts on layouts.
-const MAX_QUERY_DEPTH: usize = 1000;
+pub(crate) const MAX_QUERY_DEPTH: usize = 1000;
 
 /// What to compile.
 pub struct Input {
@@ -81,9 +81,17 @@ impl Stuck {
     }
 }
 
+/// The questions that one thread is in the middle of.
+struct Filling {
+    /// The addresses of their cells.
+    cells: Vec<usize>,
+    /// Whether they have gone too deep. No more are then begun until all have ended, since a
+    /// definition that branches without end would reach the limit along every path.
+    is_abandoned: bool,
+}
+
 thread_local! {
-    /// The addresses of the cells that this thread is filling.
-    static FILLING: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+    static FILLING: RefCell<Filling> = const { RefCell::new(Filling { cells: Vec::new(), is_abandoned: false }) };
 }
 
 /// The value of `cell`, computed if need be. No thread waits for another, since two could meet
@@ -95,18 +103,21 @@ pub(crate) fn remember<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> Re
     }
     begin_filling(std::ptr::from_ref(cell).addr())?;
     let value = compute();
-    FILLING.with_borrow_mut(Vec::pop);
+    FILLING.with_borrow_mut(|filling| filling.cells.pop());
     Ok(cell.get_or_init(|| value))
 }
 
 fn begin_filling(cell: usize) -> Result<(), Stuck> {
-    FILLING.with_borrow_mut(|filling| match filling.len() {
-        _ if filling.contains(&cell) => Err(Stuck::Cycle),
-        MAX_QUERY_DEPTH.. => Err(Stuck::TooDeep),
-        _ => {
-            filling.push(cell);
-            Ok(())
+    FILLING.with_borrow_mut(|Filling { cells, is_abandoned }| {
+        if cells.contains(&cell) {
+            return Err(Stuck::Cycle);
         }
+        *is_abandoned = *is_abandoned && !cells.is_empty() || cells.len() == MAX_QUERY_DEPTH;
+        if *is_abandoned {
+            return Err(Stuck::TooDeep);
+        }
+        cells.push(cell);
+        Ok(())
     })
 }
 

@@ -1,7 +1,5 @@
 //! Builds arrays, records, unions and optionals, in registers or in place.
 
-use std::sync::Arc;
-
 use radc_resolver::typed::{Expr, ExprId, ExprKind, FieldValue};
 use radc_resolver::{Image, Literal, Type, TypeKind};
 use radc_ril::{Class, Value};
@@ -92,8 +90,8 @@ impl Lowerer<'_> {
 
     fn literal(&mut self, image: Image, ty: Type) -> Place {
         let layout = self.session.layout(ty);
-        let literal = Literal { image, size: layout.size, align: layout.align };
-        Place::Memory(Address::constant(self.data_address(Datum::Literal(Arc::new(literal)))))
+        let literal = Literal::new(image, layout.size, layout.align);
+        Place::Memory(Address::constant(self.data_address(Datum::Literal(literal))))
     }
 
     fn fill(&mut self, address: Address, ty: Type, byte: Value) {

@@ -14,6 +14,9 @@ use crate::unit::Job;
 impl Lowerer<'_> {
     /// Goes on where two values are equal, and to `otherwise` where they are not.
     pub(super) fn require_equal(&mut self, places: [Place; 2], ty: Type, otherwise: Block) {
+        if self.size(ty) == 0 {
+            return;
+        }
         let is_small = match (self.types.kind(ty), self.types.as_slice(ty)) {
             (_, Some((slice, element))) => {
                 slice.kind == PointerKind::Raw || self.is_plain_word(element)

@@ -46,6 +46,15 @@ enum Leaving {
     Throwing,
 }
 
+struct Deferred {
+    kind: DeferKind,
+    block: StmtId,
+    /// The states before and after its last walk, which another exit in the same state can skip.
+    last_walk: Option<(State, State)>,
+    /// How the function was left from that state, if it was: then the blocks below have seen it too.
+    left: Option<Leaving>,
+}
+
 struct Walker<'a> {
     session: &'a Session,
     body: &'a Body,
@@ -55,7 +64,7 @@ struct Walker<'a> {
     moved_at: Vec<Span>,
     state: State,
     loops: Vec<Loop>,
-    deferred: Vec<(DeferKind, StmtId)>,
+    deferred: Vec<Deferred>,
     /// How many of those lie outside the deferred code being walked.
     sealed: usize,
     /// What each loop's back edges have brought, by its block.
@@ -161,31 +170,47 @@ impl Walker<'_> {
         self.establish(local, Some(Fact::Moved));
     }
 
-    /// The state after an exit has run the deferred blocks above `floor`. This point is then dead.
-    fn leave(&mut self, floor: usize, leaving: Leaving) -> State {
+    /// Walks the deferred blocks above `floor`, innermost first. `exit` says how the function is
+    /// left, if it is; the state is then of no more use.
+    fn run_deferred(&mut self, floor: usize, exit: Option<Leaving>) {
         // Deferred code that tries to leave is in error, and must not run itself again.
         let outer = std::mem::replace(&mut self.sealed, self.deferred.len());
         for index in (floor.max(outer)..self.deferred.len()).rev() {
-            let (kind, block) = self.deferred[index];
-            if self.state.is_some() && (kind == DeferKind::Always || leaving == Leaving::Throwing) {
-                self.stmt(block);
+            let deferred = &mut self.deferred[index];
+            if deferred.kind == DeferKind::OnError && exit != Some(Leaving::Throwing) {
+                continue;
+            }
+            match (&deferred.last_walk, std::mem::replace(&mut deferred.left, exit)) {
+                (Some((before, _)), left)
+                    if *before == self.state && exit.is_some() && left == exit =>
+                {
+                    break;
+                }
+                (Some((before, after)), _) if *before == self.state => self.state = after.clone(),
+                _ => {
+                    let (before, block) = (self.state.clone(), deferred.block);
+                    self.stmt(block);
+                    self.deferred[index].last_walk = Some((before, self.state.clone()));
+                }
             }
         }
         self.sealed = outer;
-        self.state.take()
+    }
+
+    fn leave_function(&mut self, leaving: Leaving) {
+        self.run_deferred(0, Some(leaving));
+        self.state = None;
     }
 
     fn jump(&mut self, levels: u32, target: fn(&mut Loop) -> &mut State) {
         // A jump that is in error has no loop.
         let index =
             self.loops.len().checked_sub(1).and_then(|last| last.checked_sub(levels as usize));
-        let state = self.leave(
-            index.map_or(self.deferred.len(), |index| self.loops[index].deferred),
-            Leaving::Normally,
-        );
         if let Some(index) = index {
-            merge(target(&mut self.loops[index]), state);
+            self.run_deferred(self.loops[index].deferred, None);
+            merge(target(&mut self.loops[index]), self.state.take());
         }
+        self.state = None;
     }
 
     /// Walks a loop. `head` starts an iteration, and gives the state where the loop ends instead.
@@ -223,7 +248,7 @@ impl Walker<'_> {
             Stmt::Block(stmts) => {
                 let floor = self.deferred.len();
                 body[stmts].iter().for_each(|&stmt| self.stmt(stmt));
-                self.state = self.leave(floor, Leaving::Normally);
+                self.run_deferred(floor, None);
                 self.deferred.truncate(floor);
             }
             Stmt::Expr(expr) => self.expr(expr),
@@ -271,14 +296,16 @@ impl Walker<'_> {
             }
             Stmt::Break(levels) => self.jump(levels, |target| &mut target.at_breaks),
             Stmt::Continue(levels) => self.jump(levels, |target| &mut target.at_continues),
-            Stmt::Defer(kind, block) => self.deferred.push((kind, block)),
+            Stmt::Defer(kind, block) => {
+                self.deferred.push(Deferred { kind, block, last_walk: None, left: None })
+            }
             Stmt::Return(value) => {
                 self.all(value);
-                self.leave(0, Leaving::Normally);
+                self.leave_function(Leaving::Normally);
             }
             Stmt::Throw(error) => {
                 self.expr(error);
-                self.leave(0, Leaving::Throwing);
+                self.leave_function(Leaving::Throwing);
             }
             Stmt::Panic(message, _) => {
                 self.all(message);
@@ -469,7 +496,7 @@ impl Walker<'_> {
             && handlers.iter().all(|handler| handler.error.is_some())
         {
             self.state = at_error;
-            self.leave(0, Leaving::Throwing);
+            self.leave_function(Leaving::Throwing);
         }
         self.state = after;
     }

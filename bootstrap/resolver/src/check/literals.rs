@@ -247,7 +247,8 @@ impl Checker<'_> {
         while let Some(ty) = unvisited.pop() {
             match self.types.kind(ty) {
                 _ if !seen.insert(ty) => {}
-                TypeKind::Error | TypeKind::Integer | TypeKind::Float | TypeKind::Vector => {}
+                TypeKind::Error => return true,
+                TypeKind::Integer | TypeKind::Float | TypeKind::Vector => {}
                 TypeKind::Array(element, _) => unvisited.push(element),
                 TypeKind::Named(def, _) => {
                     let outline = self.session.outline(def);

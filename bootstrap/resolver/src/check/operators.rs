@@ -298,7 +298,10 @@ impl Checker<'_> {
         right: ast::ExprId,
         span: Span,
     ) -> ExprId {
+        // No hint reaches the operands, so nothing outside need try them again.
+        let questions = self.open_questions;
         let mut operands = self.pair(left, right);
+        self.open_questions = questions;
         let [mut a, mut b] = operands.map(|operand| self.type_of(operand));
         if a != b && self.types.payload(a).or(self.types.payload(b)).is_none() {
             operands = operands.map(|operand| self.view(operand));
@@ -333,6 +336,7 @@ impl Checker<'_> {
         let mut next = Some(whole);
         while let Some(ty) = next {
             match (self.types.kind(ty), self.types.as_slice(ty)) {
+                (TypeKind::Error, _) => return false,
                 (TypeKind::Void | TypeKind::Never | TypeKind::Vector | TypeKind::Opaque, _) => {
                     let holder = if ty == whole {
                         String::new()

@@ -103,10 +103,11 @@ impl Evaluator<'_> {
         Ok(Image::of_bits(bits, self.size(ty)))
     }
 
-    fn literal(&self, image: Image, size: u32, align: u32) -> Image {
-        match size {
-            0 => Image::of_bits(align.into(), self.session.types.pointer_size),
-            _ => Image::of_pointer(Symbol::Literal(Arc::new(Literal { image, size, align })), 0),
+    /// A pointer to a literal. An empty one needs no memory, only an address other than zero.
+    fn point_to(&self, literal: Arc<Literal>) -> Image {
+        match literal.size {
+            0 => Image::of_bits(literal.align.into(), self.session.types.pointer_size),
+            _ => Image::of_pointer(Symbol::Literal(literal), 0),
         }
     }
 
@@ -117,11 +118,7 @@ impl Evaluator<'_> {
     }
 
     fn text(&self, bytes: &[u8]) -> Image {
-        let start = self.literal(
-            Image { bytes: bytes.into(), pointers: Vec::new() },
-            bytes.len() as u32,
-            1,
-        );
+        let start = self.point_to(Literal::text(bytes));
         self.widened(start, &Image::of_bits(bytes.len() as u64, 4))
     }
 
@@ -146,9 +143,10 @@ impl Evaluator<'_> {
                     false => self.fail(place, "this index is out of bounds"),
                 }
             }
-            _ => self
-                .value(place)
-                .map(|value| self.literal(value, self.size(ty), self.session.layout(ty).align)),
+            _ => {
+                let (value, layout) = (self.value(place)?, self.session.layout(ty));
+                Ok(self.point_to(Literal::new(value, layout.size, layout.align)))
+            }
         }
     }
 
@@ -249,6 +247,7 @@ impl Evaluator<'_> {
             (0..count).map(move |index| (index * self.size(element), element))
         };
         match (session.types.kind(ty), session.types.as_slice(ty)) {
+            _ if layout.size == 0 => Ok(true),
             _ if depth > MAX_DEPTH => self.fail(id, NOT_CONSTANT),
             (TypeKind::Float, _) => {
                 Ok(session.fold_comparison(BinaryOp::Equal, ty, a.bits(0, 8), b.bits(0, 8)))
@@ -376,10 +375,13 @@ impl Evaluator<'_> {
     }
 
     fn repeat(&mut self, ty: Type, element: ExprId) -> Outcome<Image> {
-        let (value, mut array) = (self.value(element)?, Image::default());
-        if !value.is_zero() {
-            let offsets = (0..self.size(ty)).step_by(self.size(self.body[element].ty) as usize);
-            offsets.for_each(|offset| array.append(offset, &value));
+        let (mut value, mut array) = (self.value(element)?, Image::default());
+        let (size, stride) = (self.size(ty), self.size(self.body[element].ty) as usize);
+        if !value.pointers.is_empty() {
+            (0..size).step_by(stride).for_each(|offset| array.append(offset, &value));
+        } else if !value.is_zero() {
+            value.bytes.resize(stride, 0);
+            array.bytes = value.bytes.repeat(size as usize / stride).into();
         }
         Ok(array)
     }

@@ -106,7 +106,10 @@ impl Session {
             true => (&self.user_members, &self.user_modules[..]),
             false => (&self.contents(module).members, std::slice::from_ref(&module)),
         };
-        remember(cell, || self.collect_members(modules)).expect("collecting members asks for none")
+        cell.get().unwrap_or_else(|| {
+            let members = self.collect_members(modules);
+            cell.get_or_init(|| members)
+        })
     }
 
     fn head_of(&self, ty: Type) -> Head {

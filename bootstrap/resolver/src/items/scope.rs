@@ -53,14 +53,19 @@ pub enum Lookup {
 
 /// The candidate that `wanted` is most likely a misspelling of.
 pub fn closest<'t>(wanted: &str, candidates: impl Iterator<Item = &'t str>) -> Option<&'t str> {
-    let limit = wanted.len() / 3;
+    // Among more names than this, many errors would take too long.
+    const MAX_CANDIDATES: usize = 5000;
     let plain = |text: &str| text.replace('_', "").to_lowercase();
-    let near = candidates.filter(|text| text.len().abs_diff(wanted.len()) <= limit + 2);
-    let scored = near.map(|text| (strsim::osa_distance(&plain(wanted), &plain(text)), text));
-    scored
-        .filter(|&(distance, text)| distance <= limit && text != wanted)
-        .min()
-        .map(|(_, text)| text)
+    let letters = |text: &str| text.bytes().fold(0u32, |set, byte| set | 1 << (byte % 32));
+    let (limit, plain_wanted) = (wanted.len() / 3, plain(wanted));
+    let is_near = |text: &&str| {
+        (letters(text) ^ letters(wanted)).count_ones() as usize <= 2 * limit + 1 && *text != wanted
+    };
+    let candidates = (candidates.size_hint().0 <= MAX_CANDIDATES).then_some(candidates)?;
+    let scored = candidates
+        .filter(is_near)
+        .map(|text| (strsim::osa_distance(&plain_wanted, &plain(text)), text));
+    scored.filter(|&(distance, _)| distance <= limit).min().map(|(_, text)| text)
 }
 
 impl Session {

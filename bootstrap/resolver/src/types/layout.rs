@@ -7,7 +7,7 @@ use radc_syntax::Problem;
 
 use super::{Type, TypeKind};
 use crate::check::Checker;
-use crate::session::{Stuck, remember};
+use crate::session::{MAX_QUERY_DEPTH, Stuck, remember};
 use crate::{DefId, Session};
 
 /// The size of the largest type. Layouts saturate just above it.
@@ -22,14 +22,16 @@ pub struct Layout {
     pub align: u32,
     /// The offsets of its fields, or of an optional's payload.
     pub offsets: Vec<u32>,
+    /// How many records and unions lie one inside another in it.
+    depth: usize,
 }
 
-static NO_LAYOUT: Layout = Layout { size: 0, align: 1, offsets: Vec::new() };
+static NO_LAYOUT: Layout = Layout { size: 0, align: 1, offsets: Vec::new(), depth: 0 };
 
 impl Layout {
     fn plain(size: u64, align: u32) -> Layout {
         let size = size.next_multiple_of(align.into()).min(u64::from(MAX_SIZE) + 1);
-        Layout { size: size as u32, align, offsets: Vec::new() }
+        Layout { size: size as u32, align, offsets: Vec::new(), depth: 0 }
     }
 
     /// The offset of a field.
@@ -86,16 +88,17 @@ impl Session {
                 _ => scalar(word),
             },
             TypeKind::Array(element, count) => {
-                let element = self.layout(element);
-                Layout::plain(u64::from(element.size) * u64::from(count), element.align)
+                let &Layout { size, align, depth, .. } = self.layout(element);
+                Layout { depth, ..Layout::plain(u64::from(size) * u64::from(count), align) }
             }
             TypeKind::Optional(payload) if self.types.is_never_null(payload) => {
                 self.layout(payload).clone()
             }
             TypeKind::Optional(payload) => {
-                let &Layout { size, align, .. } = self.layout(payload);
+                let &Layout { size, align, depth, .. } = self.layout(payload);
                 Layout {
                     offsets: vec![align],
+                    depth,
                     ..Layout::plain(u64::from(align) + u64::from(size), align)
                 }
             }
@@ -121,11 +124,13 @@ impl Session {
             size = size.max(end);
         }
         let align = payload_align.max(tag.align).max(self.declared_alignment(id));
-        let layout = Layout { offsets, ..Layout::plain(size, align) };
-        if layout.size <= MAX_SIZE {
-            return layout;
-        }
-        let message = format!("`{}` takes 2 GiB or more", self.type_name(ty));
+        let depth = 1 + fields.iter().map(|field| field.depth).max().unwrap_or(0);
+        let layout = Layout { offsets, depth, ..Layout::plain(size, align) };
+        let message = match layout.size <= MAX_SIZE {
+            true if depth <= MAX_QUERY_DEPTH => return layout,
+            true => format!("`{}` holds types more than {MAX_QUERY_DEPTH} deep", self.def_name(id)),
+            false => format!("`{}` takes 2 GiB or more", self.type_name(ty)),
+        };
         self.report(self.def(id).module, Problem::new(self.def(id).item.ident.span, message));
         NO_LAYOUT.clone()
     }
