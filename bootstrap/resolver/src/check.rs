@@ -29,7 +29,6 @@ use radc_syntax::{Name, Problem, Span};
 use rustc_hash::FxHashMap;
 
 pub use format::{Printer, Spec};
-pub use written::builtin_type;
 
 use crate::analysis::{self, Flow};
 use crate::items::Method;

@@ -117,6 +117,8 @@ pub struct Type {
 /// The forms of a written type.
 #[derive(Clone, Copy, Debug)]
 pub enum TypeKind {
+    /// The lone name of a built-in type.
+    Builtin(Name),
     /// `a::B<T>`
     Path(Path),
     /// `[T; N]`

@@ -29,10 +29,6 @@ impl Waiting {
 #[derive(Clone, Copy)]
 pub struct Open(u32);
 
-/// A chain that ends in an operand.
-#[derive(Clone, Copy)]
-pub struct Chain(pub Open, pub ExprId);
-
 /// A word or an attribute before an item's keyword.
 #[derive(Clone, Copy)]
 pub enum Modifier {
@@ -163,6 +159,17 @@ impl<'s> Builder<'s> {
         path
     }
 
+    #[inline]
+    pub fn named_type(&mut self, ident: Ident) -> TypeId {
+        let kind = match ident.name.is_builtin_type() {
+            true => TypeKind::Builtin(ident.name),
+            false => {
+                TypeKind::Path(self.tree.segments.add_all([Segment { ident, args: List::EMPTY }]))
+            }
+        };
+        self.ty(ident.span.start, kind, ident.span.end)
+    }
+
     pub fn path_type(&mut self, start: u32, path: Mark, end: u32) -> TypeId {
         let path = self.tree.segments.finish(path);
         self.ty(start, TypeKind::Path(path), end)
@@ -175,9 +182,9 @@ impl<'s> Builder<'s> {
     }
 
     #[inline]
-    pub fn infix(&mut self, Chain(open, last): Chain, op: BinaryOp) -> Open {
+    pub fn infix(&mut self, open: Open, last: ExprId, op: BinaryOp) -> Open {
         let groups_right = op == BinaryOp::Fallback;
-        let left = self.reduce(Chain(open, last), op.precedence() + u8::from(groups_right));
+        let left = self.reduce(open, last, op.precedence() + u8::from(groups_right));
         if op.is_comparison()
             && let Expr { kind: ExprKind::Binary(earlier, ..), span } = self.tree[left]
             && earlier.is_comparison()
@@ -202,7 +209,7 @@ impl<'s> Builder<'s> {
 
     /// Applies the chain's waiting operators that bind at least as tightly as `precedence`.
     #[inline]
-    pub fn reduce(&mut self, Chain(open, mut right): Chain, precedence: u8) -> ExprId {
+    pub fn reduce(&mut self, open: Open, mut right: ExprId, precedence: u8) -> ExprId {
         while self.operators.len() > open.0 as usize
             && let Some(waiting) = self.operators.pop_if(|top| top.precedence() >= precedence)
         {

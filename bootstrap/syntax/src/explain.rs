@@ -59,7 +59,9 @@ impl Failure<'_> {
         let help = self.hint(token, span);
         let is_on_new_line = self.text[self.previous.2 as usize..start as usize].contains('\n');
         let ends_statement = is_on_new_line || token == Token::CloseBrace;
-        if ends_statement && self.expects(";") && !self.expects("let") && !self.expects("{") {
+        let is_head = self.expects("{") && !self.expects("INFIX");
+        let wants_semicolon = self.expects(";") && !self.expects("let") && !self.expects("]");
+        if ends_statement && wants_semicolon && !is_head {
             let mut problem = Problem::new(after_previous, "expected `;`");
             if token == Token::CloseBrace {
                 problem.help("a block has no value: a function gives its result with `return …;`");

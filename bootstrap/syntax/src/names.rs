@@ -33,6 +33,12 @@ known_names! {
 }
 
 impl Name {
+    /// Whether it is `bool`, `v128` or the name of a number type.
+    #[inline]
+    pub fn is_builtin_type(self) -> bool {
+        (Name::BOOL.0..=Name::V128.0).contains(&self.0)
+    }
+
     /// A dense number, for tables.
     #[inline]
     pub fn index(self) -> usize {

@@ -16,8 +16,8 @@ pub type TypeVec = SmallVec<[Type; 4]>;
 
 /// The built-in type with this name.
 #[inline]
-pub fn builtin_type(name: Name) -> Option<Type> {
-    Some(match name {
+fn builtin_type(name: Name) -> Type {
+    match name {
         Name::BOOL => Type::BOOL,
         Name::U8 => Type::U8,
         Name::U16 => Type::U16,
@@ -31,8 +31,8 @@ pub fn builtin_type(name: Name) -> Option<Type> {
         Name::F32 => Type::F32,
         Name::F64 => Type::F64,
         Name::V128 => Type::V128,
-        _ => return None,
-    })
+        _ => Type::ERROR,
+    }
 }
 
 /// What to write for another language's type.
@@ -62,7 +62,11 @@ impl Checker<'_> {
     }
 
     /// The type of a variable or a parameter.
+    #[inline]
     pub(super) fn value_type(&mut self, id: TypeId) -> Type {
+        if let ast::TypeKind::Builtin(name) = self.tree[id].kind {
+            return builtin_type(name);
+        }
         let (ty, span) = (self.any_type(id), self.tree[id].span);
         match ty {
             Type::NEVER => self.bad_type(span, "`!` stands only for the result of a function"),
@@ -107,6 +111,7 @@ impl Checker<'_> {
             return Type::ERROR;
         }
         let ty = match kind {
+            ast::TypeKind::Builtin(name) => builtin_type(name),
             ast::TypeKind::Path(path) => self.path_type(&self.tree[path], span),
             ast::TypeKind::Array(element, length) => {
                 let element = self.lasting_type(element, "an element");
@@ -225,7 +230,11 @@ impl Checker<'_> {
 
     fn path_type(&mut self, path: &[Segment], span: Span) -> Type {
         if let [Segment { ident, args }] = *path
-            && let Some(ty) = builtin_type(ident.name).or_else(|| self.parameter_type(ident.name))
+            && let Some(ty) = ident
+                .name
+                .is_builtin_type()
+                .then(|| builtin_type(ident.name))
+                .or_else(|| self.parameter_type(ident.name))
         {
             return match args.is_empty() {
                 true => ty,

@@ -4,7 +4,6 @@ use radc_syntax::ast::{self, Ident, ItemKind, Tree, TypeId};
 use radc_syntax::{List, Name, Problem};
 
 use super::{Def, DefId, Entity, Lookup};
-use crate::check::builtin_type;
 use crate::{Session, Type, TypeKind, TypeList};
 
 /// What a type argument must be.
@@ -62,7 +61,7 @@ impl Session {
         }
         generics.inherited = generics.names.len();
         for &ast::Generic { ident: Ident { name, span }, bounds } in &tree[def.item.generics] {
-            if generics.names.contains(&name) || builtin_type(name).is_some() {
+            if generics.names.contains(&name) || name.is_builtin_type() {
                 let message = format!("there is already a type `{}` here", self.text(name));
                 self.report(def.module, Problem::new(span, message));
             }
@@ -91,8 +90,7 @@ impl Session {
         {
             let name = last.ident.name;
             let is_known = self.lookup(def.module, name, Some(def.module)) != Lookup::Missing;
-            if builtin_type(name).is_none() && (name == own || !is_known) && !names.contains(&name)
-            {
+            if (name == own || !is_known) && !names.contains(&name) {
                 names.push(name);
             }
         } else if let Ok((Entity::Def(head), _)) = self.resolve_prefix(def.module, &tree[path]) {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::generics::receiver_base;
 use super::{DefId, Entity, ModuleId};
-use crate::check::{Checker, builtin_type};
+use crate::check::Checker;
 use crate::session::remember;
 use crate::{Session, Type, TypeKind};
 
@@ -72,7 +72,7 @@ impl Session {
         let is_parameter =
             tree[def.item.generics].iter().any(|generic| generic.ident.name == first);
         match self.resolve_prefix(def.module, &tree[path]) {
-            _ if path.len() == 1 && (is_parameter || builtin_type(first).is_some()) => None,
+            _ if path.len() == 1 && is_parameter => None,
             Ok((Entity::Def(head), _)) => Some(head),
             _ => None,
         }
