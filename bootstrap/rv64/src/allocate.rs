@@ -9,6 +9,7 @@
 //!    a free register, one that is saved around calls, or memory. A bundle that fares badly is
 //!    split by loops and tried again.
 //! 6. [`slots`] gives stack slots to the webs that need one, and decides when they are stored.
+//! 7. [`saves`] saves each callee-saved register on the paths that use it.
 //!
 //! No instruction is bound to particular registers. Calls and edges become parallel moves, and an
 //! operand in memory goes through a scratch register, so allocation never fails.
@@ -19,6 +20,7 @@ mod coalesce;
 mod liveness;
 mod occupancy;
 mod regions;
+mod saves;
 mod segments;
 mod slots;
 
@@ -75,10 +77,8 @@ pub struct Web {
 /// Blocks that share a prologue and an epilogue.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Region {
-    /// The registers that its prologue saves.
+    /// The registers that it saves, on some path or on all.
     pub saved: RegSet,
-    /// The callee-saved registers that it may use at no further cost.
-    paid_for: RegSet,
     /// How often it is entered.
     entered: f32,
     /// Whether control can get from it back to the caller.
@@ -103,6 +103,8 @@ pub struct Allocation {
     /// By block.
     pub region_of: Vec<u32>,
     pub regions: Vec<Region>,
+    /// By block, the registers that lie saved; nothing where no path returns, and none are needed.
+    pub saved_in: Vec<Option<RegSet>>,
     /// The links that join different places, by edge.
     pub links: Vec<Link>,
     /// Each call, by instruction, with a segment that it would clobber.
@@ -133,6 +135,8 @@ impl Allocation {
 struct Hint {
     other: End,
     weight: f32,
+    /// Whether the value comes from the other end.
+    is_inward: bool,
     /// The next hint of the same segment.
     next: u32,
 }
@@ -186,6 +190,7 @@ impl Allocator {
             self.assign(function).expect("a frame has room for everything");
         }
         self.assign_slots(function);
+        self.place_saves(function);
         &self.result
     }
 

@@ -8,11 +8,11 @@ use radc_ril::{self as ril, Cond, Exit, Inline, Loops, Op, Program};
 use crate::machine::{Function, reset};
 
 /// How often a loop is taken to go round.
-const TRIPS: f32 = 8.0;
+const TRIPS: f32 = 6.0;
 /// The odds of a path that can only end in a panic.
 const DOOMED: f32 = 1e-6;
 /// The odds of a path that returns at once: mostly an error, or the end of a recursion.
-const EARLY_RETURN: f32 = 0.4;
+const EARLY_RETURN: f32 = 0.6;
 /// Below this frequency, code goes out of line.
 pub const COLD: f32 = 1e-4;
 /// The range of all frequencies, which keeps sums of them finite and none zero.
@@ -46,6 +46,7 @@ impl Estimator {
     ) {
         self.rate_blocks(program, source, loops, function);
         self.exits.clear();
+        reset(&mut function.loop_entries, function.loop_parents.len(), 0.0);
         let mut open: Vec<Open> = Vec::new();
         function.blocks[0].frequency = 1.0;
         for (index, &block) in loops.order().iter().enumerate() {
@@ -56,6 +57,7 @@ impl Estimator {
             if let Some(this) = loops.headed_by(block) {
                 let end = index + loops.blocks(this).len();
                 open.push(Open { end, entered: frequency, first_exit: self.exits.len() });
+                function.loop_entries[function.blocks[index].inner_loop as usize] = frequency;
                 frequency *= TRIPS;
             }
             frequency = frequency.clamp(LIMITS.0, LIMITS.1);

@@ -147,6 +147,8 @@ pub struct Function {
     pub virtuals: Vec<Virtual>,
     /// For each loop, the one around it.
     pub loop_parents: Vec<u32>,
+    /// For each loop, how often it is entered.
+    pub loop_entries: Vec<f32>,
     /// The bytes that its `reserve` slots take.
     pub slots_size: i64,
     /// The most stack words that one of its calls hands over.

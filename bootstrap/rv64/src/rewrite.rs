@@ -69,6 +69,8 @@ struct Rewriter<'a> {
     frame: Frame,
     /// The region of the code being written.
     region: u32,
+    /// The registers that lie saved in the block being written.
+    saved: RegSet,
     /// The registers that a call has clobbered, and the segment that belongs in each.
     stale: RegSet,
     owners: [u32; 64],
@@ -104,6 +106,7 @@ pub fn rewrite(
         code,
         frame: Frame::new(function, allocation),
         region: FRAMELESS,
+        saved: RegSet::EMPTY,
         stale: RegSet::EMPTY,
         owners: [0; 64],
         copies: Copies::default(),
@@ -156,6 +159,8 @@ impl Rewriter<'_> {
             (&function.blocks[number as usize], self.allocation.region_of[number as usize]);
         let copies = if self.inherited.is_empty() { None } else { self.inherited.remove(&number) };
         let start = self.open(number, region, copies.unwrap_or_default());
+        let only_ra = self.allocation.regions[region as usize].saved & RegSet::of(Reg::RA);
+        self.saved = self.allocation.saved_in[number as usize].unwrap_or(only_ra);
         if number == 0 {
             self.enter();
         }
@@ -344,6 +349,12 @@ impl Rewriter<'_> {
             self.region = entered;
             self.prologue();
         }
+        let (was_saved, is_saved) = (self.saved, allocation.saved_in[edge.target as usize]);
+        // A path that never returns saves only `ra`, and restores nothing.
+        let is_saved = is_saved.unwrap_or(
+            was_saved | allocation.regions[entered as usize].saved & RegSet::of(Reg::RA),
+        );
+        self.save(is_saved - was_saved);
         while let Some((link, rest)) =
             self.links.split_first().filter(|(link, _)| link.edge == index)
         {
@@ -361,6 +372,7 @@ impl Rewriter<'_> {
         }
         self.run_moves();
         self.note(|| Event::Assign(function.assignments(edge).collect()));
+        self.restore(was_saved - is_saved);
         if entered == FRAMELESS {
             self.epilogue();
         }

@@ -14,6 +14,8 @@ use crate::machine::Function;
 /// The share of a save and a restore that the first user of a callee-saved register is charged.
 /// Others may use the register after it.
 const FIRST_USE: f32 = 1.6;
+/// The loads or reloads, for each entry to a loop, above which a bundle is split there.
+const SPLIT_ABOVE: f32 = 1.0;
 /// The longest span over which a hint reserves its register.
 const WISH_REACH: u32 = 256;
 /// The most calls whose clobbers are looked at one by one.
@@ -33,10 +35,12 @@ struct Survey {
     definitions: f32,
     /// The places at the other ends of its moves, with what it saves to take each.
     wishes: SmallVec<[(Place, f32); 8]>,
-    /// The weight of all those moves; of those to an end with no place yet; of those inside it.
+    /// The weight of all those moves, and of those to an end with no place yet.
     moves: f32,
     open_moves: f32,
-    inner_moves: f32,
+    /// The weight of those by which it comes from a register of its own web.
+    entering: f32,
+
     /// The registers that the open ends would like, and those that they cannot have.
     liked: RegSet,
     shunned: RegSet,
@@ -77,6 +81,7 @@ impl Allocator {
         let has_floats = function.virtuals.iter().any(|info| info.class == Class::Float);
         self.result.occupancy.clear(Class::Integer, positions);
         self.result.occupancy.clear(Class::Float, if has_floats { positions } else { 0 });
+
         let mut queue = std::mem::take(&mut self.queue);
         queue.clear();
         self.note_wishes(function);
@@ -112,11 +117,17 @@ impl Allocator {
         Ok(())
     }
 
-    /// Steers other values away from the registers that calls would like short segments in.
+    /// Steers other values away from the registers that calls would like segments in.
     fn note_wishes(&mut self, function: &Function) {
+        // Long spans are marked only while that stays linear in all.
+        let mut room = 16 * function.insts.len() as u32;
         for index in 0..self.result.segments.len() {
             let Segment { span, liked, .. } = self.result.segments[index];
-            if !liked.is_empty() && span.len() <= WISH_REACH && self.calls_within(span).is_empty() {
+            if !liked.is_empty()
+                && span.len() <= WISH_REACH.max(room)
+                && self.calls_within(span).is_empty()
+            {
+                room = room.saturating_sub(span.len());
                 let class = self.info(function, index as u32).class;
                 self.result.occupancy.claim(
                     class,
@@ -166,8 +177,16 @@ impl Allocator {
                         continue;
                     }
                 };
+                if hint.is_inward
+                    && other.web == segment.web
+                    && other.bundle != bundle
+                    && other.region == segment.region
+                    && other.place != Place::Memory
+                {
+                    survey.entering += hint.weight;
+                }
                 match other.place {
-                    _ if other.bundle == bundle => survey.inner_moves += hint.weight / 2.0,
+                    _ if other.bundle == bundle => {}
                     Place::Undecided => {
                         survey.open_moves += hint.weight;
                         survey.liked |= other.liked;
@@ -214,8 +233,8 @@ impl Allocator {
         let allowed =
             if is_framed { CALLER_SAVED | CALLEE_SAVED } else { CALLER_SAVED - survey.clobbers };
         let free = (allowed & RegSet::class(info.class)) - survey.claims.taken;
-        let (clobbered, unpaid) = (free & survey.clobbers, (free & CALLEE_SAVED) - region.paid_for);
-        let gratis = free - clobbered - unpaid;
+        let (clobbered, preserved) = (free & survey.clobbers, free & CALLEE_SAVED);
+        let unpaid = if region.returns { preserved - region.saved } else { RegSet::EMPTY };
 
         let unit = f32::from(info.cost);
         let (making, saving) = match info.recipe {
@@ -230,7 +249,7 @@ impl Allocator {
             }
             _ => None,
         });
-        let kinds = [gratis & CALLER_SAVED, gratis & CALLEE_SAVED, unpaid, clobbered];
+        let kinds = [free - clobbered - preserved, preserved - unpaid, unpaid, clobbered];
         let mut best = (f32::INFINITY, Place::Undecided);
         for reg in wished.chain(kinds.into_iter().filter_map(|kind| survey.favourite(kind))) {
             let mut cost = making + survey.moves_at(Place::Register(reg));
@@ -241,24 +260,34 @@ impl Allocator {
                 best = (cost, Place::Register(reg));
             }
         }
-        // Making a constant again replaces a move; nothing is stored.
-        let moves = survey.moves_at(Place::Memory) + survey.open_moves * 0.9;
+        // A constant is never stored, and most other values are stored once, where they are defined.
+        let moves = survey.moves_at(Place::Memory) + (survey.open_moves - survey.entering) * 0.9;
         let in_memory = survey.operands * unit + moves;
         if in_memory < best.0 && (is_framed || info.recipe.is_some() && survey.operands == 0.0) {
             best = (in_memory, Place::Memory);
         }
 
-        let avoidable = match best.1 {
-            Place::Undecided => return Err(NeedsFrame),
-            Place::Memory => survey.operands * unit - making,
-            Place::Register(reg) if clobbered.contains(reg) => saving,
-            Place::Register(_) => 0.0,
+        // What a loop pays on each trip, it could pay once on the way in.
+        let upkeep = |segment: &Segment| match best.1 {
+            Place::Memory => segment.operands,
+            Place::Register(reg) if clobbered.contains(reg) => self.crossing(segment).1,
+            _ => 0.0,
         };
-        let spans_loops = survey.inner_moves > 0.0
-            && self
-                .members(bundle)
-                .any(|index| self.result.segments[index as usize].inner_loop != first.inner_loop);
-        Ok((!spans_loops || avoidable <= survey.inner_moves * 0.3).then_some(best.1))
+        let segments = || self.members(bundle).map(|index| &self.result.segments[index as usize]);
+        let suffers = |segment: &Segment| {
+            segment.inner_loop != 0
+                && upkeep(segment)
+                    > function.loop_entries[segment.inner_loop as usize] * SPLIT_ABOVE
+        };
+        match best.1 {
+            Place::Undecided => Err(NeedsFrame),
+            _ if segments().any(suffers)
+                && segments().any(|segment| segment.inner_loop != first.inner_loop) =>
+            {
+                Ok(None)
+            }
+            place => Ok(Some(place)),
+        }
     }
 
     #[inline]
@@ -267,7 +296,7 @@ impl Allocator {
         let mut next = bundle;
         while let Some(segment) = self.result.segments.get_mut(next as usize) {
             (segment.place, next) = (place, segment.next);
-            let first_hint = segment.first_hint;
+            let Segment { first_hint, region, .. } = *segment;
             if let Place::Register(reg) = place {
                 let taken = RegSet::of(reg);
                 self.result.occupancy.claim(
@@ -275,7 +304,11 @@ impl Allocator {
                     segment.span,
                     Claims { taken, wanted: RegSet::EMPTY },
                 );
-                self.result.regions[segment.region as usize].paid_for |= taken & CALLEE_SAVED;
+
+                let region = &mut self.result.regions[region as usize];
+                if region.returns {
+                    region.saved |= taken & CALLEE_SAVED;
+                }
                 self.pass_on_wish(class, first_hint, bundle, taken);
             }
         }

@@ -43,6 +43,14 @@ impl Occupancy {
         }
     }
 
+    /// The registers of either class that are taken somewhere in a span.
+    pub fn taken(&self, span: Span) -> RegSet {
+        let classes = [Class::Integer, Class::Float]
+            .into_iter()
+            .filter(|&class| !self.levels[class as usize][0].is_empty());
+        classes.fold(RegSet::EMPTY, |taken, class| taken | self.claims(class, span).taken)
+    }
+
     /// The claims anywhere in a span.
     #[inline]
     pub fn claims(&self, class: Class, span: Span) -> Claims {

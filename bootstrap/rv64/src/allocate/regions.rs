@@ -148,14 +148,11 @@ impl Allocator {
                 }
             }
         }
-        for region in regions.iter_mut().filter(|region| !region.returns) {
-            region.paid_for = CALLEE_SAVED;
-        }
     }
 }
 
 /// The seeds, and the blocks that they reach by steps into allowed ones.
-fn flood<Steps: Iterator<Item = u32>>(
+pub fn flood<Steps: Iterator<Item = u32>>(
     count: usize,
     is_seed: impl Fn(usize) -> bool,
     steps: impl Fn(u32) -> Steps,

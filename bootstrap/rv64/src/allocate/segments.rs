@@ -175,7 +175,7 @@ impl Allocator {
             if frequency > COLD.max(segment.definitions * LIKELY) {
                 segment.liked |= RegSet::of(port);
             }
-            self.hint(index, End::Register(port), frequency);
+            self.hint(index, End::Register(port), frequency, position % 2 == 1);
         }
     }
 
@@ -200,15 +200,15 @@ impl Allocator {
     }
 
     fn hint_both(&mut self, from: u32, to: u32, weight: f32) {
-        self.hint(from, End::Segment(to), weight);
-        self.hint(to, End::Segment(from), weight);
+        self.hint(from, End::Segment(to), weight, false);
+        self.hint(to, End::Segment(from), weight, true);
     }
 
     #[inline]
-    fn hint(&mut self, segment: u32, other: End, weight: f32) {
+    fn hint(&mut self, segment: u32, other: End, weight: f32, is_inward: bool) {
         let first = &mut self.result.segments[segment as usize].first_hint;
         let next = std::mem::replace(first, self.hints.len() as u32);
-        self.hints.push(Hint { other, weight, next });
+        self.hints.push(Hint { other, weight, is_inward, next });
     }
 }
 

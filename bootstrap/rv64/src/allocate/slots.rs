@@ -1,11 +1,10 @@
-//! Finishes an allocation: what is saved around calls, which webs have stack slots and when they
-//! are stored, and what each prologue saves.
+//! Finds what is stored around calls, which webs have stack slots, and when each is stored.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{Allocator, FRAMELESS, Place};
-use crate::isa::{Opcode, Reg, RegSet};
+use crate::isa::{Reg, RegSet};
 use crate::machine::Function;
 
 /// How often a web would be stored, under each way of keeping its slot.
@@ -61,7 +60,6 @@ impl Allocator {
         });
         self.result.links.sort_unstable_by_key(|link| (link.edge, link.to));
         self.share_slots(function, &stores);
-        self.list_saved_registers(function);
     }
 
     /// Hands out slots in order of first use, reusing those of webs that have ended.
@@ -89,26 +87,5 @@ impl Allocator {
             result.webs[web].slot = slot;
         }
         result.slot_count = in_use.len() as u32;
-    }
-
-    fn list_saved_registers(&mut self, function: &Function) {
-        let result = &mut self.result;
-        for (block, &region) in function.blocks.iter().zip(&result.region_of) {
-            // Saving `ra` also touches each frame of a recursion, which finds the guard page.
-            let calls = function.insts[block.insts.range()].iter().any(|inst| match inst.op {
-                Opcode::Call => {
-                    function.calls[inst.imm as usize].callee != crate::machine::Callee::System
-                }
-                Opcode::Abort => function.slots_size > 0,
-                _ => false,
-            });
-            if calls || function.has_stack_ports || result.slot_count > 0 {
-                result.regions[region as usize].saved |= RegSet::of(Reg::RA);
-            }
-        }
-        for region in result.regions.iter_mut().filter(|region| region.returns) {
-            region.saved |= region.paid_for;
-        }
-        result.regions[FRAMELESS as usize].saved = RegSet::EMPTY;
     }
 }

@@ -28,6 +28,7 @@ impl Rewriter<'_> {
         self.note(|| Event::Enter);
         self.announce(self.function.params, Location::Incoming);
         self.prologue();
+        self.save(self.saved);
         self.receive(self.function.params, 1, Location::Incoming);
     }
 
@@ -55,6 +56,7 @@ impl Rewriter<'_> {
         let target = self.pass(inst, call, position);
         let leaves = matches!(inst.op, Opcode::TailCall | Opcode::Return);
         if leaves {
+            self.restore(self.saved);
             self.epilogue();
             self.note(|| Event::Leave);
         }

@@ -1,7 +1,8 @@
-//! Remembers which registers happen to hold a copy of a value that lives in memory.
+//! Remembers which registers happen to hold a copy of a value that lives elsewhere.
 //!
-//! Such values pass through whatever register is spare, and a use soon after finds them still
-//! there. The knowledge lasts through blocks that have one way in.
+//! Values in memory pass through whatever register is spare, and a use soon after finds them still
+//! there. So does a call find an argument that has just been moved out of its port. The knowledge
+//! lasts through blocks that have one way in.
 
 use smallvec::SmallVec;
 
@@ -14,11 +15,18 @@ use crate::machine::Span;
 /// How many positions ahead a spare register should stay free.
 const LOOKAHEAD: u32 = 32;
 
-/// Registers, each with a spill slot or a recipe that has the same value.
+/// Registers, each with another place that has the same value.
 #[derive(Clone, Default)]
 pub struct Copies {
     registers: RegSet,
     pairs: SmallVec<[(Reg, Location); 4]>,
+}
+
+fn registers_of(&(reg, place): &(Reg, Location)) -> RegSet {
+    match place {
+        Location::Register(other) => RegSet::of(reg) | RegSet::of(other),
+        _ => RegSet::of(reg),
+    }
 }
 
 impl Copies {
@@ -35,14 +43,14 @@ impl Copies {
     fn retain(&mut self, keep: impl Fn(&(Reg, Location)) -> bool) {
         self.pairs.retain(|pair| keep(pair));
         self.registers =
-            self.pairs.iter().fold(RegSet::EMPTY, |set, pair| set | RegSet::of(pair.0));
+            self.pairs.iter().fold(RegSet::EMPTY, |set, pair| set | registers_of(pair));
     }
 
     /// Notes that registers have changed.
     #[inline]
     pub fn overwrite(&mut self, changed: RegSet) {
         if !(self.registers & changed).is_empty() {
-            self.retain(|pair| !changed.contains(pair.0));
+            self.retain(|pair| (changed & registers_of(pair)).is_empty());
         }
     }
 
@@ -50,9 +58,10 @@ impl Copies {
     pub fn add(&mut self, reg: Reg, place: Location) {
         self.retain(|pair| pair.0 != reg && pair.1 != place);
         // `t6` changes without notice.
-        if reg != Reg::T6 {
+        let named = registers_of(&(reg, place));
+        if !named.contains(Reg::T6) {
             self.pairs.push((reg, place));
-            self.registers |= RegSet::of(reg);
+            self.registers |= named;
         }
     }
 

@@ -7,7 +7,7 @@ use super::Rewriter;
 use super::moves::Location;
 use super::verify::Event;
 use crate::allocate::{Allocation, FRAMELESS};
-use crate::isa::{Inst, Opcode, Reg, immediate, split};
+use crate::isa::{Inst, Opcode, Reg, RegSet, immediate, split};
 use crate::machine::Function;
 use crate::materialise;
 
@@ -64,6 +64,22 @@ impl Rewriter<'_> {
         self.push(Inst { rs1: base, imm, ..inst });
     }
 
+    /// Where the current region saves a register.
+    fn home(&self, reg: Reg) -> Location {
+        let saved = self.allocation.regions[self.region as usize].saved;
+        Location::Saved((saved & RegSet(RegSet::of(reg).0 - 1)).len())
+    }
+
+    /// Stores the caller's values of some registers.
+    pub(super) fn save(&mut self, registers: RegSet) {
+        registers.iter().for_each(|reg| self.copy(Location::Register(reg), self.home(reg)));
+    }
+
+    /// Loads the caller's values of some registers.
+    pub(super) fn restore(&mut self, registers: RegSet) {
+        registers.iter().for_each(|reg| self.copy(self.home(reg), Location::Register(reg)));
+    }
+
     /// Makes the frame of the current region, if it has one.
     pub(super) fn prologue(&mut self) {
         let size = self.frame.size;
@@ -82,18 +98,12 @@ impl Rewriter<'_> {
             self.push(Inst::sink(Opcode::Sd, Reg::SP, Reg::ZERO, 0));
             self.push(Inst::sink(Opcode::Bne, Reg::SP, Reg::T6, again));
         }
-        for (word, reg) in (0..).zip(self.allocation.regions[self.region as usize].saved.iter()) {
-            self.copy(Location::Register(reg), Location::Saved(word));
-        }
     }
 
     /// Undoes the frame of the current region, if it has one.
     pub(super) fn epilogue(&mut self) {
         if self.region == FRAMELESS || self.frame.size == 0 {
             return;
-        }
-        for (word, reg) in (0..).zip(self.allocation.regions[self.region as usize].saved.iter()) {
-            self.copy(Location::Saved(word), Location::Register(reg));
         }
         let out = &mut |inst| self.code.insts.push(inst);
         materialise::add(Reg::SP, Reg::SP, self.frame.size, Reg::T6, out);

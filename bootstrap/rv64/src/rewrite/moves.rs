@@ -221,7 +221,7 @@ impl Rewriter<'_> {
             self.overwrite(reg);
         }
         match (from, to) {
-            (Location::Register(reg), place @ Location::Spill(_))
+            (Location::Register(reg), place @ (Location::Spill(_) | Location::Register(_)))
             | (place @ Location::Spill(_), Location::Register(reg)) => self.copies.add(reg, place),
             (Location::Recipe(value), Location::Register(reg))
                 if self.allocation.web_of[value.index()] != NONE =>

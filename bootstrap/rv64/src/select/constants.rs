@@ -164,7 +164,7 @@ impl Selector<'_> {
             return self.block;
         }
         let preheader = self.buffers.preheaders[block.inner_loop as usize];
-        let pays = self.function.blocks[preheader as usize].frequency * 0.4 < block.frequency;
+        let pays = self.function.blocks[preheader as usize].frequency < block.frequency;
         if pays { preheader } else { self.block }
     }
 }
