@@ -1,7 +1,8 @@
 //! Wraps a linked image as a static ELF executable.
 
 use object::elf::*;
-use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
+use object::write::StringId;
+use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SectionIndex, Sym, Writer};
 use radc_ril::Program;
 
 use crate::layout::{BASE, Layout, PAGE, Section};
@@ -42,12 +43,10 @@ fn segments(layout: &Layout) -> Vec<ProgramHeader> {
     segments
 }
 
-/// The name, type, address and size of each symbol.
-fn symbols<'a>(
-    program: &'a Program,
-    layout: &Layout,
-    image: &Image,
-) -> Vec<(&'a str, SymbolType, u64, u64)> {
+/// A name, a type, an address and a size.
+type Symbol<'a> = (&'a str, SymbolType, u64, u64);
+
+fn symbols<'a>(program: &'a Program, layout: &Layout, image: &Image) -> Vec<Symbol<'a>> {
     let names = program.functions.values().map(|function| function.name.as_str()).chain([START]);
     let functions = names
         .zip(image.addresses.windows(2))
@@ -67,21 +66,54 @@ pub fn executable(
 ) -> object::write::Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut writer = Writer::new(object::Endianness::Little, true, &mut file);
-    let (sections, segments) = (sections(layout), segments(layout));
+    let segments = segments(layout);
     writer.reserve_file_header();
     writer.reserve_program_headers(segments.len() as u32);
     let headers = writer.reserved_len() as usize;
     writer.reserve_until(image.bytes.len() as u64);
 
-    let (mut section_names, mut named_symbols) = (Vec::new(), Vec::new());
-    if !strip {
+    let tables = (!strip)
+        .then(|| Tables::reserve(&mut writer, layout, symbols(program, layout, image)))
+        .transpose()?;
+
+    writer.write_file_header(&FileHeader {
+        os_abi: ELFOSABI_NONE,
+        abi_version: 0,
+        e_type: ET_EXEC,
+        e_machine: EM_RISCV,
+        e_entry: image.addresses[program.functions.len()],
+        e_flags: EF_RISCV_RVC | EF_RISCV_FLOAT_ABI_DOUBLE,
+    })?;
+    writer.write_align_program_headers();
+    segments.iter().for_each(|segment| writer.write_program_header(segment));
+    writer.write(&image.bytes[headers..]);
+    if let Some(tables) = tables {
+        tables.write(&mut writer, layout);
+    }
+    Ok(file)
+}
+
+/// The symbols and the section headers, once their room in the file is reserved.
+struct Tables<'a> {
+    section_names: Vec<(StringId, SectionIndex)>,
+    named_symbols: Vec<(StringId, SectionIndex, Symbol<'a>)>,
+}
+
+impl<'a> Tables<'a> {
+    fn reserve(
+        writer: &mut Writer<'a>,
+        layout: &Layout,
+        symbols: Vec<Symbol<'a>>,
+    ) -> object::write::Result<Tables<'a>> {
+        let (sections, mut section_names, mut named_symbols) =
+            (sections(layout), Vec::new(), Vec::new());
         writer.reserve_null_section_index();
         for (name, ..) in sections {
             section_names
                 .push((writer.add_section_name(name.as_bytes()), writer.reserve_section_index()));
         }
         writer.reserve_null_symbol_index();
-        for symbol @ (name, _, address, _) in symbols(program, layout, image) {
+        for symbol @ (name, _, address, _) in symbols {
             let section =
                 sections.iter().rposition(|section| section.1.address <= address).unwrap_or(0);
             writer.reserve_symbol_index(Some(section_names[section].1));
@@ -98,54 +130,43 @@ pub fn executable(
         writer.reserve_strtab()?;
         writer.reserve_shstrtab()?;
         writer.reserve_section_headers();
+        Ok(Tables { section_names, named_symbols })
     }
 
-    writer.write_file_header(&FileHeader {
-        os_abi: ELFOSABI_NONE,
-        abi_version: 0,
-        e_type: ET_EXEC,
-        e_machine: EM_RISCV,
-        e_entry: image.addresses[program.functions.len()],
-        e_flags: EF_RISCV_RVC | EF_RISCV_FLOAT_ABI_DOUBLE,
-    })?;
-    writer.write_align_program_headers();
-    segments.iter().for_each(|segment| writer.write_program_header(segment));
-    writer.write(&image.bytes[headers..]);
-    if strip {
-        return Ok(file);
+    fn write(&self, writer: &mut Writer, layout: &Layout) {
+        writer.write_null_symbol();
+        for &(name, section, (_, kind, st_value, st_size)) in &self.named_symbols {
+            writer.write_symbol(&Sym {
+                section: Some(section.0),
+                st_name: writer.string_offset(Some(name)),
+                st_info: SymbolInfo::new(STB_LOCAL, kind),
+                st_other: SymbolOther::default(),
+                st_shndx: SHN_UNDEF,
+                st_value,
+                st_size,
+            });
+        }
+        writer.write_strtab();
+        writer.write_shstrtab();
+        writer.write_null_section_header();
+        for ((_, section, sh_type, sh_flags), &(name, _)) in
+            sections(layout).into_iter().zip(&self.section_names)
+        {
+            writer.write_section_header(&SectionHeader {
+                sh_name: writer.section_name_offset(Some(name)),
+                sh_type,
+                sh_flags,
+                sh_addr: section.address,
+                sh_offset: section.offset,
+                sh_size: section.size,
+                sh_link: 0,
+                sh_info: 0,
+                sh_addralign: 1 << section.address.trailing_zeros().min(3),
+                sh_entsize: 0,
+            });
+        }
+        writer.write_symtab_section_header(self.named_symbols.len() as u32 + 1);
+        writer.write_strtab_section_header();
+        writer.write_shstrtab_section_header();
     }
-
-    writer.write_null_symbol();
-    for &(name, section, (_, kind, st_value, st_size)) in &named_symbols {
-        writer.write_symbol(&Sym {
-            section: Some(section.0),
-            st_name: writer.string_offset(Some(name)),
-            st_info: SymbolInfo::new(STB_LOCAL, kind),
-            st_other: SymbolOther::default(),
-            st_shndx: SHN_UNDEF,
-            st_value,
-            st_size,
-        });
-    }
-    writer.write_strtab();
-    writer.write_shstrtab();
-    writer.write_null_section_header();
-    for ((_, section, sh_type, sh_flags), &(name, _)) in sections.into_iter().zip(&section_names) {
-        writer.write_section_header(&SectionHeader {
-            sh_name: writer.section_name_offset(Some(name)),
-            sh_type,
-            sh_flags,
-            sh_addr: section.address,
-            sh_offset: section.offset,
-            sh_size: section.size,
-            sh_link: 0,
-            sh_info: 0,
-            sh_addralign: 1 << section.address.trailing_zeros().min(3),
-            sh_entsize: 0,
-        });
-    }
-    writer.write_symtab_section_header(named_symbols.len() as u32 + 1);
-    writer.write_strtab_section_header();
-    writer.write_shstrtab_section_header();
-    Ok(file)
 }

@@ -1,6 +1,6 @@
 //! A function in machine instructions on virtual registers: what selection gives the allocator.
 //!
-//! It is still in SSA form, but for the `rd` of a `MoveIf`. Blocks are numbered in reverse
+//! It is still in SSA form, but for the `rd` of a `MoveIf` or a step. Blocks are numbered in reverse
 //! postorder with each loop's blocks together, and their instructions lie in that order.
 
 use std::ops::Range;
@@ -136,6 +136,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// Those that no block's span covers have given way to tail calls.
     pub edges: Vec<Edge>,
+    /// Edges, in order, each with an instruction that changes a parameter that the edge has set.
+    pub steps: Vec<(u32, Inst)>,
     pub calls: Vec<Call>,
     pub tables: Vec<Table>,
     /// Block parameters and the arguments of edges.
@@ -166,6 +168,7 @@ impl Function {
         self.insts.clear();
         self.blocks.clear();
         self.edges.clear();
+        self.steps.clear();
         self.calls.clear();
         self.tables.clear();
         self.lists.clear();
@@ -196,6 +199,12 @@ impl Function {
     #[inline]
     pub fn exit(&self, block: u32) -> u32 {
         self.blocks[block as usize].insts.end - 1
+    }
+
+    /// The position at which an edge sets its target's parameters.
+    #[inline]
+    pub fn arrival(&self, edge: &Edge) -> u32 {
+        2 * self.blocks[edge.target as usize].insts.start + 1
     }
 
     /// Whether a block leaves the function for its caller, at once or through a tail call.

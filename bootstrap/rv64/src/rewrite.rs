@@ -78,7 +78,8 @@ struct Rewriter<'a> {
     /// What is known of copies at the start of later blocks, and before a `Skip`.
     inherited: FxHashMap<u32, Copies>,
     before_skip: Copies,
-    /// The saves and the links that are still to come.
+    /// The steps, the saves and the links that are still to come.
+    steps: &'a [(u32, Inst)],
     saves: &'a [(u32, u32)],
     links: &'a [Link],
     trace: Option<Trace>,
@@ -112,6 +113,7 @@ pub fn rewrite(
         copies: Copies::default(),
         inherited: FxHashMap::default(),
         before_skip: Copies::default(),
+        steps: &function.steps,
         saves: &allocation.saves,
         links: &allocation.links,
         trace: context.verify.then(|| Trace::new(labels)),
@@ -218,19 +220,19 @@ impl Rewriter<'_> {
                 self.copies.meet(&self.before_skip);
                 self.note(|| Event::Join);
             }
-            _ => self.ordinary(inst, position),
+            _ => self.ordinary(inst, position, position + 1),
         }
     }
 
     #[inline]
-    fn ordinary(&mut self, inst: &Inst, position: u32) {
-        let (rs1, rs2) = self.operands(inst, position);
-        let segment = self.allocation.segment(inst.rd, position + 1);
+    fn ordinary(&mut self, inst: &Inst, read: u32, written: u32) {
+        let (rs1, rs2) = self.operands(inst, read);
+        let segment = self.allocation.segment(inst.rd, written);
         let class = self.function.virtuals[inst.rd.index()].class;
         let (rd, is_in_memory) =
             match segment.map(|segment| &self.allocation.segments[segment as usize]) {
                 Some(&Segment { place: Place::Register(reg), .. }) => (reg, false),
-                Some(segment) => (self.spare(class, position + 1, Reg::ZERO, segment.liked), true),
+                Some(segment) => (self.spare(class, written, Reg::ZERO, segment.liked), true),
                 None => (if class == Class::Float { Reg::FT11 } else { Reg::ZERO }, false),
             };
         if rs1 == Reg::SLOTS {
@@ -361,10 +363,7 @@ impl Rewriter<'_> {
             self.links = rest;
             self.plan_assignment(self.location(link.from), Some(link.from), link.to);
         }
-        let (read, written) = (
-            2 * function.exit(edge.source),
-            2 * function.blocks[edge.target as usize].insts.start + 1,
-        );
+        let (read, written) = (2 * function.exit(edge.source), function.arrival(edge));
         for (param, arg) in function.assignments(edge) {
             if let Some(to) = allocation.segment(param, written) {
                 self.plan_assignment(self.source(arg, read), allocation.segment(arg, read), to);
@@ -372,6 +371,12 @@ impl Rewriter<'_> {
         }
         self.run_moves();
         self.note(|| Event::Assign(function.assignments(edge).collect()));
+        while let Some(((_, step), rest)) =
+            self.steps.split_first().filter(|(step, _)| step.0 == index)
+        {
+            self.steps = rest;
+            self.ordinary(step, written, written);
+        }
         self.restore(was_saved - is_saved);
         if entered == FRAMELESS {
             self.epilogue();

@@ -6,10 +6,10 @@
 use smallvec::SmallVec;
 
 use super::occupancy::Claims;
-use super::{Allocator, End, FRAMELESS, NONE, Place, Segment};
+use super::{Allocator, End, FRAMELESS, NONE, Place, Region, Segment};
 use crate::abi::{CALLEE_SAVED, CALLER_SAVED, COMPRESSIBLE};
 use crate::isa::{Class, Reg, RegSet};
-use crate::machine::Function;
+use crate::machine::{Function, Virtual};
 
 /// The share of a save and a restore that the first user of a callee-saved register is charged.
 /// Others may use the register after it.
@@ -60,6 +60,37 @@ impl Survey {
     /// The moves that remain if the bundle takes a place.
     fn moves_at(&self, place: Place) -> f32 {
         self.moves - self.wishes.iter().find(|wish| wish.0 == place).map_or(0.0, |wish| wish.1)
+    }
+
+    /// The cheapest of some free registers, after its cost.
+    #[inline]
+    fn best_register(&self, free: RegSet, region: &Region, info: &Virtual) -> (f32, Place) {
+        let (clobbered, preserved) = (free & self.clobbers, free & CALLEE_SAVED);
+        let unpaid = if region.returns { preserved - region.saved } else { RegSet::EMPTY };
+
+        let unit = f32::from(info.cost);
+        let (making, saving) = match info.recipe {
+            Some(_) => (self.definitions * unit, self.calls * unit),
+            None => (0.0, self.calls + self.definitions.min(self.calls)),
+        };
+        let wished = self.wishes.iter().filter_map(|wish| match wish.0 {
+            Place::Register(reg) if (free - (self.claims.wanted - self.claimed)).contains(reg) => {
+                Some(reg)
+            }
+            _ => None,
+        });
+        let kinds = [free - clobbered - preserved, preserved - unpaid, unpaid, clobbered];
+        let mut best = (f32::INFINITY, Place::Undecided);
+        for reg in wished.chain(kinds.into_iter().filter_map(|kind| self.favourite(kind))) {
+            let mut cost = making + self.moves_at(Place::Register(reg));
+            cost += if clobbered.contains(reg) { saving } else { 0.0 };
+            cost += if unpaid.contains(reg) { FIRST_USE * region.entered } else { 0.0 };
+            cost += if self.shunned.contains(reg) { self.open_moves * 0.9 } else { 0.0 };
+            if cost < best.0 {
+                best = (cost, Place::Register(reg));
+            }
+        }
+        best
     }
 
     /// The best of some registers that cost the same.
@@ -233,36 +264,10 @@ impl Allocator {
         let allowed =
             if is_framed { CALLER_SAVED | CALLEE_SAVED } else { CALLER_SAVED - survey.clobbers };
         let free = (allowed & RegSet::class(info.class)) - survey.claims.taken;
-        let (clobbered, preserved) = (free & survey.clobbers, free & CALLEE_SAVED);
-        let unpaid = if region.returns { preserved - region.saved } else { RegSet::EMPTY };
-
-        let unit = f32::from(info.cost);
-        let (making, saving) = match info.recipe {
-            Some(_) => (survey.definitions * unit, survey.calls * unit),
-            None => (0.0, survey.calls + survey.definitions.min(survey.calls)),
-        };
-        let wished = survey.wishes.iter().filter_map(|wish| match wish.0 {
-            Place::Register(reg)
-                if (free - (survey.claims.wanted - survey.claimed)).contains(reg) =>
-            {
-                Some(reg)
-            }
-            _ => None,
-        });
-        let kinds = [free - clobbered - preserved, preserved - unpaid, unpaid, clobbered];
-        let mut best = (f32::INFINITY, Place::Undecided);
-        for reg in wished.chain(kinds.into_iter().filter_map(|kind| survey.favourite(kind))) {
-            let mut cost = making + survey.moves_at(Place::Register(reg));
-            cost += if clobbered.contains(reg) { saving } else { 0.0 };
-            cost += if unpaid.contains(reg) { FIRST_USE * region.entered } else { 0.0 };
-            cost += if survey.shunned.contains(reg) { survey.open_moves * 0.9 } else { 0.0 };
-            if cost < best.0 {
-                best = (cost, Place::Register(reg));
-            }
-        }
-        // A constant is never stored, and most other values are stored once, where they are defined.
+        let mut best = survey.best_register(free, region, info);
+        // A constant is never stored, and most other values only where they are defined.
         let moves = survey.moves_at(Place::Memory) + (survey.open_moves - survey.entering) * 0.9;
-        let in_memory = survey.operands * unit + moves;
+        let in_memory = survey.operands * f32::from(info.cost) + moves;
         if in_memory < best.0 && (is_framed || info.recipe.is_some() && survey.operands == 0.0) {
             best = (in_memory, Place::Memory);
         }
@@ -270,7 +275,7 @@ impl Allocator {
         // What a loop pays on each trip, it could pay once on the way in.
         let upkeep = |segment: &Segment| match best.1 {
             Place::Memory => segment.operands,
-            Place::Register(reg) if clobbered.contains(reg) => self.crossing(segment).1,
+            Place::Register(reg) if survey.clobbers.contains(reg) => self.crossing(segment).1,
             _ => 0.0,
         };
         let segments = || self.members(bundle).map(|index| &self.result.segments[index as usize]);

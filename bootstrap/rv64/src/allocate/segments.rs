@@ -18,17 +18,24 @@ impl Allocator {
         self.cut(function);
         self.link(function);
         self.weigh_ports(function, function.params, 1, 1.0);
+        for (edge, step) in &function.steps {
+            let edge = &function.edges[*edge as usize];
+            self.weigh_move(
+                None,
+                self.result.segment(step.rd, function.arrival(edge)),
+                edge.frequency,
+            );
+        }
         for (number, block) in (0..).zip(&function.blocks) {
             for (index, inst) in (block.insts.start..).zip(&function.insts[block.insts.range()]) {
                 self.weigh(function, inst, 2 * index, block.frequency);
             }
             for edge in function.successors(number) {
-                let start = function.blocks[edge.target as usize].insts.start;
                 for (param, arg) in function.assignments(edge) {
                     let from = self.result.segment(arg, 2 * (block.insts.end - 1));
                     self.weigh_move(
                         from,
-                        self.result.segment(param, 2 * start + 1),
+                        self.result.segment(param, function.arrival(edge)),
                         edge.frequency,
                     );
                 }

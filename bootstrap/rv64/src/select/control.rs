@@ -42,7 +42,8 @@ impl Selector<'_> {
 
     /// The test for `a < limit` or `a >= limit`, in the form with the cheapest constant.
     fn order(&mut self, cond: Cond, a: Value, limit: i64, written: i64) -> Test {
-        let (ty, a) = (self.source.type_of(a), self.reg(a));
+        let (ty, a) = (self.source.type_of(a), self.unwrapped(cond, a, limit).unwrap_or(a));
+        let a = self.reg(a);
         let below = ty.signed(limit.wrapping_sub(1));
         // The constant as it is written may be pooled, or have other uses.
         let cost = |value: i64| {
@@ -56,6 +57,20 @@ impl Selector<'_> {
             }
             _ => (cond, a, self.number(limit)),
         }
+    }
+
+    /// For a test of `zext (x - k)` against a limit, the difference itself if it tests the same. It
+    /// does where `x` is narrow, and what wraps round stays above the limit.
+    fn unwrapped(&mut self, cond: Cond, a: Value, limit: i64) -> Option<Value> {
+        let width = self.source[a].ty;
+        let [difference, ..] = self.sole(a, Op::Zext).filter(|_| width.size() < 4)?;
+        let ril::Inst { op: Op::Add, args: [x, addend, _], .. } = self.source[difference] else {
+            return None;
+        };
+        let (addend, x) = (self.source.constant(addend)?, self.reg(x));
+        let stays_above = addend < 0 && (0..=(1 << width.bits()) + addend).contains(&limit);
+        let is_narrow = u32::from(self.bits(x)) <= width.bits();
+        (matches!(cond, Cond::Ult | Cond::Uge) && stays_above && is_narrow).then_some(difference)
     }
 
     fn is_boolean(&mut self, value: Value) -> bool {
@@ -181,13 +196,33 @@ impl Selector<'_> {
         let edges = self.function.blocks[self.block as usize].edges.range();
         for (index, edge) in edges.zip(exit.edges()) {
             let start = self.function.lists.len();
-            for &arg in &edge.args {
-                let reg = self.movable(arg);
+            for (&param, &arg) in self.source[edge.target].params.iter().zip(&edge.args) {
+                let is_stepped = self.step_on_edge(exit, index, param, arg).is_some();
+                let reg = self.movable(if is_stepped { param } else { arg });
                 self.function.lists.push(reg);
             }
             self.function.edges[index].args = Span::new(start, self.function.lists.len());
         }
         self.push(inst);
+    }
+
+    /// Where a loop's last branch passes `param + constant` back, but `param` itself is needed
+    /// after the loop, leaves the sum to the edge. The two then need only one register.
+    fn step_on_edge(&mut self, exit: &Exit, edge: usize, param: Value, arg: Value) -> Option<()> {
+        let Exit::Branch { edges, .. } = exit else { return None };
+        let [from, step, _] = self.sole(arg, Op::Add).filter(|_| self.context.optimise)?;
+        let header = self.function.edges[edge].target;
+        let is_latch = header <= self.block && self.function.predecessors(header).len() == 2;
+        if from != param || !is_latch {
+            return None;
+        }
+        let is_passed = |edge: &ril::Edge| edge.args.iter().take(16).any(|&other| other == param);
+        let outlives = self.facts(param).last_block > self.block || edges.iter().any(is_passed);
+        let step = immediate(self.known(step).filter(|_| outlives)?)?;
+        let (op, reg) =
+            (by_width(self.source.type_of(param), Opcode::Addiw, Opcode::Addi), self.reg(param));
+        self.function.steps.push((edge as u32, Inst::immediate(op, reg, reg, step)));
+        Some(())
     }
 
     fn switch(&mut self, switch: &Switch) -> Inst {

@@ -24,20 +24,30 @@ pub struct Facts {
     pub demand: u8,
     /// Whether every use is as the address of a load or a store.
     pub is_only_address: bool,
+    /// The last block that uses it.
+    pub last_block: u32,
 }
 
 /// Finds the facts about uses. Going backward, all uses of an instruction come before it.
 pub fn gather(function: &Function, loops: &Loops, facts: &mut Vec<Facts>) {
-    let unused =
-        Facts { reg: UNSET, extra: 0, uses: 0, rotations: 0, demand: 0, is_only_address: true };
-    reset(facts, function.values.len(), unused);
-    let note = |facts: &mut [Facts], value: Value, demand: u8, is_address: bool| {
-        let facts = &mut facts[value.index()];
-        facts.uses = facts.uses.saturating_add(1);
-        facts.demand = facts.demand.max(demand);
-        facts.is_only_address &= is_address;
+    let unused = Facts {
+        reg: UNSET,
+        extra: 0,
+        uses: 0,
+        rotations: 0,
+        demand: 0,
+        is_only_address: true,
+        last_block: 0,
     };
-    for &block in loops.order().iter().rev() {
+    reset(facts, function.values.len(), unused);
+    for (position, &block) in loops.order().iter().enumerate().rev() {
+        let note = |facts: &mut [Facts], value: Value, demand: u8, is_address: bool| {
+            let facts = &mut facts[value.index()];
+            facts.uses = facts.uses.saturating_add(1);
+            facts.demand = facts.demand.max(demand);
+            facts.is_only_address &= is_address;
+            facts.last_block = facts.last_block.max(position as u32);
+        };
         function[block].exit.for_each_use(|value| note(facts, value, 64, false));
         for &value in function[block].insts.iter().rev() {
             let (inst, own) = (&function[value], facts[value.index()]);

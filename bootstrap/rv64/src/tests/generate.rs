@@ -196,10 +196,21 @@ impl<'a> Generator<'a> {
         let (ty, cond) = (self.random.pick(&[W32, W64]), self.random.pick(&Cond::ALL));
         let (a, b, yes, no) =
             (self.value(ty, 2), self.value(ty, 0), self.builder.block(), self.builder.block());
+        let (a, b) = if self.random.below(6) == 0 { self.byte_range() } else { (a, b) };
         self.builder.branch(cond, a, b, yes, no);
         self.builder.switch_to(yes);
         body(self);
         self.builder.switch_to(no);
+    }
+
+    /// The two sides of a test for a range of bytes.
+    fn byte_range(&mut self) -> (Value, Value) {
+        let byte = self.masked(W32, 255);
+        let moved = self.builder.binary_with(Op::Add, byte, -(self.random.below(256) as i64));
+        (
+            self.builder.extend(Op::Zext, W8, moved),
+            self.builder.constant(W32, self.random.below(256) as i64),
+        )
     }
 
     fn statements(&mut self, depth: u32) {
@@ -241,17 +252,20 @@ impl<'a> Generator<'a> {
     fn repeat(&mut self, depth: u32) {
         let (counter, header, done) =
             (self.builder.variable(W32), self.builder.block(), self.builder.block());
-        let (trips, zero) = (self.masked(W32, 1), self.builder.constant(W32, 0));
+        let (trips, zero) = (self.masked(W32, 2), self.builder.constant(W32, 0));
         self.builder.write(counter, trips);
         self.builder.switch_to(header);
         self.statements(depth - 1);
         if self.random.below(3) == 0 {
             self.branch(|this| this.builder.jump(done, &[]));
         }
-        let left = self.builder.read(counter);
-        let left = self.builder.binary_with(Op::Sub, left, 1);
-        self.builder.write(counter, left);
-        self.builder.branch(Cond::Sge, left, zero, header, done);
+        let before = self.builder.read(counter);
+        let after = self.builder.binary_with(Op::Add, before, -1);
+        self.builder.write(counter, after);
+        let (tested, next) = (self.random.pick(&[before, after]), self.builder.block());
+        self.builder.branch(Cond::Slt, zero, tested, header, next);
+        self.builder.switch_to(next);
+        self.assign(before);
         self.builder.switch_to(done);
     }
 
