@@ -268,7 +268,8 @@ impl Allocator {
         // A constant is never stored, and most other values only where they are defined.
         let moves = survey.moves_at(Place::Memory) + (survey.open_moves - survey.entering) * 0.9;
         let in_memory = survey.operands * f32::from(info.cost) + moves;
-        if in_memory < best.0 && (is_framed || info.recipe.is_some() && survey.operands == 0.0) {
+        // Outside a frame few values are live, so a constant always finds a register at its use.
+if in_memory < best.0 && (is_framed || info.recipe.is_some()) {
             best = (in_memory, Place::Memory);
         }
 

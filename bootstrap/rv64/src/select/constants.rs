@@ -164,7 +164,8 @@ impl Selector<'_> {
             return self.block;
         }
         let preheader = self.buffers.preheaders[block.inner_loop as usize];
-        let pays = self.function.blocks[preheader as usize].frequency < block.frequency;
+        // Rare uses may pay together. Where they do not, the allocator makes the constant at each.
+let pays = self.function.blocks[preheader as usize].frequency < block.frequency * 32.0;
         if pays { preheader } else { self.block }
     }
 }
