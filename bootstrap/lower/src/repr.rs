@@ -140,7 +140,13 @@ impl Reprs {
             TypeKind::Float => {
                 one(if ty == Type::F32 { ril::Type::F32 } else { ril::Type::F64 }, Class::Float)
             }
-            TypeKind::Vector => one(ril::Type::V128, Class::Any),
+            // The back ends have no vector registers yet, so a vector is its two halves.
+            TypeKind::Vector => Some(
+                [0, 8]
+                    .into_iter()
+                    .map(|offset| Part::new(offset, ril::Type::W64, Class::Any))
+                    .collect(),
+            ),
             TypeKind::Function(_) => one(pointer, Class::Pointer),
             TypeKind::Pointer(to) => match session.types.kind(to.target) {
                 TypeKind::Slice(_) => two(ril::Type::W32, Class::Length),
