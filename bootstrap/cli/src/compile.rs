@@ -57,6 +57,7 @@ impl<'a> Job<'a> {
             std: self.source.std.clone().map_or(Std::Embedded(LIBRARY), Std::Folder),
             target: self.target,
             tests: self.entry == Entry::Tests,
+            debug: self.entry == Entry::Tests || self.source.level == Some(0),
         })
     }
 

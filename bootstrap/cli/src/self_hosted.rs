@@ -27,6 +27,7 @@ pub fn compile(job: &Job) -> Result<Vec<u8>> {
     let output = folder.path().join("output");
     let mut flags = vec!["-o", text(&output)?];
     flags.extend(job.source.strip.then_some("--strip"));
+    flags.extend((job.source.level == Some(0)).then_some("-O0"));
     flags.extend((job.entry == Entry::Tests).then_some("--tests"));
     match job.emit {
         Emit::Exe => {}

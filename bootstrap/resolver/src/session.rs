@@ -28,6 +28,8 @@ pub struct Input {
     pub target: Target,
     /// Whether the package's tests are compiled, and run in place of its `main`.
     pub tests: bool,
+    /// Whether `std` is to make its slower checks.
+    pub debug: bool,
 }
 
 /// The sources of the standard library.
@@ -47,6 +49,8 @@ pub struct Session {
     pub names: Names,
     /// Its types.
     pub types: Types,
+    /// Whether `std` is to make its slower checks.
+    pub debug: bool,
     pub(crate) tests: bool,
     pub(crate) modules: boxcar::Vec<Module>,
     pub(crate) defs: boxcar::Vec<Def>,
@@ -133,6 +137,7 @@ impl Session {
             target: input.target,
             names: Names::default(),
             types: Types::new(input.target.pointer().size()),
+            debug: input.debug,
             tests: input.tests,
             modules: boxcar::Vec::new(),
             defs: boxcar::Vec::new(),

@@ -29,6 +29,7 @@ impl Lowerer<'_> {
                 ));
                 return Some(Parts::of(&self.b.call(Op::Call, &[entry], &[ril::Type::W32])));
             }
+            "isDebug" => return Some(Parts::of(&[self.w32(session.debug.into())])),
             "tests" => {
                 return Some(Parts::of(&[
                     self.data_address(Datum::Tests),
