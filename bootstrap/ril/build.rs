@@ -11,12 +11,14 @@ fn capitalised(word: &str) -> String {
 }
 
 /// The Rust expression for a cell such as `w64>w32=51`.
-fn typing(cell: &str) -> String {
+fn typing(cell: &str, form: &str) -> String {
     let (types, wasm) = match cell.split_once('=') {
         Some((types, opcode)) => (types, format!("Some(0x{opcode})")),
         None => (cell, "None".to_owned()),
     };
-    let (ty, result) = types.split_once('>').unwrap_or((types, types));
+    let gives_vector = matches!(form, "Map" | "Zip" | "Mix" | "Shift" | "Splat" | "Replace");
+    let (ty, result) =
+        types.split_once('>').unwrap_or((types, if gives_vector { "v128" } else { types }));
     let (ty, result) = (capitalised(ty), capitalised(result));
     format!("Typing {{ ty: Type::{ty}, result: Type::{result}, wasm: {wasm} }}")
 }
@@ -28,7 +30,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let cells: Vec<&str> = line.split_whitespace().collect();
         let [name, form, property, typings @ ..] = cells.as_slice() else { continue };
         let (op, form, property) = (capitalised(name), capitalised(form), capitalised(property));
-        let typings = typings.iter().map(|cell| typing(cell)).collect::<Vec<_>>().join(", ");
+        let typings = typings.iter().map(|cell| typing(cell, &form)).collect::<Vec<_>>().join(", ");
         writeln!(variants, "    /// `{name}`\n    {op},")?;
         writeln!(
             rows,

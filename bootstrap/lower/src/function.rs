@@ -23,6 +23,7 @@ mod stmts;
 mod thunks;
 mod unions;
 mod values;
+mod vectors;
 
 use radc_resolver::typed::{Body, LocalId};
 use radc_resolver::{

@@ -140,7 +140,9 @@ impl Reprs {
             TypeKind::Float => {
                 one(if ty == Type::F32 { ril::Type::F32 } else { ril::Type::F64 }, Class::Float)
             }
-            // The back ends have no vector registers yet, so a vector is its two halves.
+            TypeKind::Vector if session.target.has_vector_registers() => {
+                one(ril::Type::V128, Class::Any)
+            }
             TypeKind::Vector => Some(
                 [0, 8]
                     .into_iter()

@@ -54,11 +54,9 @@ fn legalise_function(
     if function.blocks.is_empty() {
         return Ok(());
     }
-    if function
-        .values
-        .values()
-        .any(|inst| matches!(inst.op, Op::Blit | Op::Fill | Op::Sdiv) || !target.has(inst.op))
-    {
+    if function.values.values().any(|inst| {
+        matches!(inst.op, Op::Blit | Op::Fill | Op::Sdiv) || !target.supports(inst.op, inst.ty)
+    }) {
         bulk::expand(function, target);
         if target.arch == Arch::Wasm32 {
             division::guard_overflow(function);

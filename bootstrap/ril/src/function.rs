@@ -295,6 +295,11 @@ impl Function {
         (inst.op == Op::Const).then_some(inst.imm)
     }
 
+    /// The bits of a vector constant.
+    pub fn vector(&self, value: Value) -> Option<u128> {
+        self[value].vector_bits()
+    }
+
     /// The operands and results of a `call` or an `ecall`.
     #[inline]
     pub fn call(&self, inst: Value) -> &Call {

@@ -129,8 +129,40 @@ impl Inst {
         Inst::leaf(Op::Reserve, pointer, pair(size as i32, align))
     }
 
+    /// A vector constant, whose first lane is in the low bits.
+    pub fn vector(bits: u128) -> Inst {
+        // A leaf has no operands, so their places hold the high half.
+        let [a, b] = [64, 96].map(|shift| Value::from_bits((bits >> shift) as u32));
+        Inst { args: [a, b, NONE], ..Inst::leaf(Op::Vconst, Type::V128, bits as i64) }
+    }
+
+    /// The bits of a vector that is a `vconst` or a `const`.
+    pub fn vector_bits(&self) -> Option<u128> {
+        let [a, b, _] = self.args.map(|half| u128::from(half.as_bits()));
+        match (self.op, self.ty) {
+            (Op::Vconst, _) => Some(b << 96 | a << 64 | u128::from(self.imm as u64)),
+            (Op::Const, Type::V128) => Some(i128::from(self.imm) as u128),
+            _ => None,
+        }
+    }
+
+    /// The same load or store, of an address that is only a multiple of `align`.
+    pub const fn aligned_to(self, align: u32) -> Inst {
+        let mark = if align < self.ty.size() { align.ilog2() + 1 } else { 0 };
+        Inst { imm: pair(self.offset(), self.high() & 0xff_ffff | mark << 24), ..self }
+    }
+
+    /// What the address of a load or store is a multiple of.
+    pub const fn access_align(&self) -> u32 {
+        match self.high() >> 24 {
+            0 => self.ty.size(),
+            mark => 1 << (mark - 1),
+        }
+    }
+
+    /// An operation with the result that the table gives. Unused operands are [`Value::NONE`].
     #[inline]
-    fn typed(op: Op, ty: Type, args: [Value; 3]) -> Inst {
+    pub fn typed(op: Op, ty: Type, args: [Value; 3]) -> Inst {
         let result = op.typing(ty).map_or(ty, |typing| typing.result);
         Inst { op, ty, result, args, imm: 0 }
     }

@@ -39,6 +39,28 @@ pub enum Form {
     Check,
     /// The operands of a [`Call`](crate::Call).
     Call,
+    /// A vector.
+    Map,
+    /// Two vectors.
+    Zip,
+    /// Three vectors.
+    Mix,
+    /// A vector and a count.
+    Shift,
+    /// The value of a lane.
+    Splat,
+    /// A vector and a lane's number.
+    Extract,
+    /// A vector, a lane's number and its value.
+    Replace,
+    /// An address, for an atomic load.
+    Fetch,
+    /// An address and a value, for an atomic store.
+    Publish,
+    /// An address and a value, for an atomic change.
+    Modify,
+    /// An address, the expected value and the new one.
+    Exchange,
 }
 
 /// What an operation does beside giving its result.
@@ -71,6 +93,27 @@ impl Op {
     /// The operation with this name in RIL text.
     pub fn named(name: &str) -> Option<Op> {
         ROWS.iter().find(|row| row.name == name).map(|row| row.op)
+    }
+
+    /// The operation and the type of a wasm opcode, which has its prefix in the high byte.
+    pub fn from_wasm(opcode: u16) -> Option<(Op, Type)> {
+        let typed = |row: &'static Row| row.typings.iter().map(|typing| (row.op, typing));
+        let (op, typing) =
+            ROWS.iter().flat_map(typed).find(|(_, typing)| typing.wasm == Some(opcode))?;
+        Some((op, typing.ty))
+    }
+
+    /// Whether it works on lanes.
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        use Form::*;
+        matches!(self.form(), Map | Zip | Mix | Shift | Splat | Extract | Replace)
+    }
+
+    /// Whether it is an atomic access.
+    #[inline]
+    pub const fn is_atomic(self) -> bool {
+        matches!(self.form(), Form::Fetch | Form::Publish | Form::Modify | Form::Exchange)
     }
 
     /// Every operation.
@@ -113,15 +156,21 @@ impl Op {
         match self.form() {
             Form::Leaf | Form::Bare | Form::Nullary | Form::Call => 0,
             Form::Unary | Form::Convert | Form::Load => 1,
+            Form::Map | Form::Splat | Form::Fetch => 1,
             Form::Binary | Form::Store => 2,
+            Form::Zip | Form::Shift | Form::Extract | Form::Publish | Form::Modify => 2,
             Form::Select | Form::Bulk | Form::Check => 3,
+            Form::Mix | Form::Replace | Form::Exchange => 3,
         }
     }
 
     /// Whether the instruction is itself a value. A call's results are values of their own.
     #[inline]
     pub const fn has_result(self) -> bool {
-        !matches!(self.form(), Form::Bare | Form::Store | Form::Bulk | Form::Check | Form::Call)
+        !matches!(
+            self.form(),
+            Form::Bare | Form::Store | Form::Bulk | Form::Check | Form::Call | Form::Publish
+        )
     }
 
     /// Whether it may run anywhere that its operands are known.

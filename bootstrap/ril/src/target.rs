@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use target_lexicon::{Architecture, OperatingSystem, Triple};
 
-use crate::{Op, Type};
+use crate::{Form, Op, Type};
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ pub enum Os {
     Wasi,
 }
 
-/// The RISC-V extensions beyond RV64GC that code may use.
+/// The extensions beyond RV64GC, or beyond wasm's scalar instructions, that code may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
     /// Address generation.
@@ -36,6 +36,8 @@ pub struct Features {
     pub zbs: bool,
     /// Conditional zeroing.
     pub zicond: bool,
+    /// RISC-V's `v`. On wasm, `simd128`: vectors may be used even where the source does not ask.
+    pub vectors: bool,
 }
 
 /// An instruction set with its extensions, and a system.
@@ -56,7 +58,8 @@ impl Target {
     pub const WASM32: Target = Target::plain(Arch::Wasm32, Os::Wasi);
 
     const fn plain(arch: Arch, os: Os) -> Target {
-        let features = Features { zba: false, zbb: false, zbs: false, zicond: false };
+        let features =
+            Features { zba: false, zbb: false, zbs: false, zicond: false, vectors: false };
         Target { arch, os, features }
     }
 
@@ -77,9 +80,21 @@ impl Target {
                 Op::Clz | Op::Ctz | Op::Popcount => self.features.zbb,
                 Op::Floor | Op::Ceil | Op::Ftrunc | Op::Nearest | Op::Fmin | Op::Fmax => false,
                 Op::Blit | Op::Fill | Op::Memsize | Op::Memgrow => false,
-                _ => true,
+                _ => self.features.vectors || !op.is_vector(),
             },
         }
+    }
+
+    /// Whether the back end takes an operation at a type. RV64 changes only whole words atomically.
+    #[inline]
+    pub const fn supports(self, op: Op, ty: Type) -> bool {
+        let changes = matches!(op.form(), Form::Modify | Form::Exchange);
+        self.has(op) && !(changes && ty.size() < 4 && matches!(self.arch, Arch::Riscv64))
+    }
+
+    /// Whether a register holds a `v128`.
+    pub const fn has_vector_registers(self) -> bool {
+        self.has(Op::Vadd)
     }
 
     /// This target with the extensions of an ISA string such as `rv64gc_zba_zbb`.
@@ -87,8 +102,12 @@ impl Target {
         let mut parts = march.split('_');
         match (self.arch, parts.next()) {
             (Arch::Riscv64, Some("rv64gc" | "rv64imafdc")) => {}
+            (Arch::Riscv64, Some("rv64gcv" | "rv64imafdcv")) => self.features.vectors = true,
+            (Arch::Wasm32, Some("simd128")) if march == "simd128" => self.features.vectors = true,
             (Arch::Riscv64, _) => return Err(format!("`{march}` does not start with `rv64gc`")),
-            (Arch::Wasm32, _) => return Err(format!("`{march}` does not apply to wasm32")),
+            (Arch::Wasm32, _) => {
+                return Err(format!("`{march}` is not `simd128`, all that wasm32 has"));
+            }
         }
         for extension in parts {
             match extension {

@@ -49,6 +49,12 @@ impl Type {
         self.size() * 8
     }
 
+    /// How many lanes of this type a vector has.
+    #[inline]
+    pub const fn lanes(self) -> u32 {
+        16 / self.size()
+    }
+
     /// The type of the register that holds a value of this type.
     #[inline]
     pub const fn register(self) -> Type {

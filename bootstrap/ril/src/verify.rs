@@ -128,6 +128,13 @@ pub(crate) fn operand_types(program: &Program, function: &Function, value: Value
         Form::Store => vec![pointer, ty],
         Form::Bulk => vec![pointer, if inst.op == Op::Fill { Type::W32 } else { pointer }, pointer],
         Form::Check => vec![ty, ty, Type::W64],
+        Form::Map | Form::Zip | Form::Mix => vec![Type::V128; inst.op.arity()],
+        Form::Shift | Form::Extract => vec![Type::V128, Type::W32],
+        Form::Splat => vec![ty],
+        Form::Replace => vec![Type::V128, Type::W32, ty],
+        Form::Fetch | Form::Publish | Form::Modify | Form::Exchange => {
+            [pointer, ty, ty][..inst.op.arity()].to_vec()
+        }
         Form::Call => {
             let args = function.call(value).args();
             let params = match function.direct_callee(value) {
@@ -177,6 +184,20 @@ impl Verifier<'_> {
         function.operands(value).iter().try_for_each(|&operand| self.usable(operand, block))?;
         self.typed(function.operands(value), &operand_types(self.program, function, value))?;
         self.define(value, block)?;
+        if matches!(inst.op.form(), Form::Extract | Form::Replace) {
+            let lane = function.constant(inst.args[1]);
+            require!(
+                lane.is_some_and(|lane| (0..inst.ty.lanes().into()).contains(&lane)),
+                "the lane is not a constant in range"
+            );
+        }
+        if inst.op == Op::Vshuffle {
+            let lanes = function.vector(inst.args[2]).map(u128::to_le_bytes);
+            require!(
+                lanes.is_some_and(|lanes| lanes.iter().all(|&lane| lane < 32)),
+                "the lanes are not constants in range"
+            );
+        }
         if inst.op.form() == Form::Bulk {
             require!(inst.align().is_power_of_two(), "the alignment is not a power of two");
         }
@@ -238,6 +259,7 @@ impl Verifier<'_> {
         let sound = match inst.op {
             Op::Const => inst.ty == inst.ty.register() && inst.imm == inst.ty.signed(inst.imm),
             Op::Undef => inst.ty == inst.ty.register(),
+            Op::Vconst => inst.ty == Type::V128,
             Op::Data => address && self.program.data.is_valid(inst.data_id()),
             Op::Function => address && self.program.functions.is_valid(inst.func_id()),
             Op::Reserve => address && inst.align().is_power_of_two(),

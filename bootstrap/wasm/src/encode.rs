@@ -1,6 +1,7 @@
 //! Encodes the body of one function: its frame, its scopes and the exits of its blocks.
 
 mod expressions;
+mod vectors;
 
 use radc_ril::{
     Block, Cfg, Cond, Dominators, Edge, Exit, Function, Loops, Op, Switch, Type, Value,

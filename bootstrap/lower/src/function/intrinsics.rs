@@ -1,12 +1,13 @@
 //! The functions of `std::intrinsics`: three that the compiler makes, and the RIL operations.
 
-use radc_resolver::FunctionId;
+use radc_resolver::{FunctionId, TypeKind};
 use radc_ril::{self as ril, Form, Inst, Op, Value};
 use radc_syntax::ast::{FunctionBody, PointerKind};
 use radc_syntax::{Problem, Span};
 
 use super::calls::Operands;
 use super::places::{Address, Place};
+use super::vectors::padded;
 use super::{Lowerer, Parts};
 use crate::data::Datum;
 use crate::unit::Job;
@@ -44,7 +45,16 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
+        if let Some((name, lane)) = &session.def(def).attributes.operation {
+            return session
+                .target
+                .has_vector_registers()
+                .then(|| self.vector_intrinsic(name, *lane, arguments));
+        }
         let op = Op::named(name);
+        if let Some(op) = op.filter(|op| op.is_atomic()) {
+            return self.atomic(op, function, arguments);
+        }
         let has_body = session
             .def(def)
             .as_function()
@@ -71,6 +81,20 @@ impl Lowerer<'_> {
                     self.repr(result).map_or(Parts::EMPTY, |_| self.zeros(result))
                 }),
         )
+    }
+
+    /// An atomic access at the width of the integer that the first parameter points to.
+    fn atomic(&mut self, op: Op, function: FunctionId, operands: &[Value]) -> Option<Parts> {
+        let address = self.types.items(self.session.signature(function).params)[0];
+        let TypeKind::Pointer(to) = self.types.kind(address) else { return None };
+        let integer = self.session.as_integer(to.target)?;
+        let ty = ril::Type::integer(integer.bits / 8)
+            .filter(|&ty| self.session.target.supports(op, ty))?;
+        let mut value = self.b.add(Inst::typed(op, ty, padded(operands)));
+        if op.has_result() && integer.is_signed && ty != ty.register() {
+            value = self.b.extend(Op::Sext, ty, value);
+        }
+        Some(op.has_result().then_some(value).into_iter().collect())
     }
 
     /// An operation at the type of its first operand, if it is defined there.

@@ -25,7 +25,7 @@ impl Hooks {
     ) -> Result<(), Inst> {
         crate::edit::rewrite_insts(function, |cursor, value| {
             let inst = cursor.function[value];
-            if self.target.has(inst.op) || !wanted(inst.op) {
+            if self.target.supports(inst.op, inst.ty) || !wanted(inst.op) {
                 return Ok(false);
             }
             let body = self.bodies.iter().find(|body| (body.0, body.1) == (inst.op, inst.ty));

@@ -15,6 +15,7 @@ mod facts;
 mod loop_facts;
 mod memory;
 mod numbering;
+mod vectors;
 
 use std::mem::take;
 
@@ -82,7 +83,7 @@ impl Simplifier<'_> {
         for value in self.function.values.keys() {
             let inst = self.function[value];
             match inst.op {
-                Op::Const | Op::Undef | Op::Data | Op::Function => {
+                Op::Const | Op::Vconst | Op::Undef | Op::Data | Op::Function => {
                     self.meaning[value.index()] = self.number(inst, Some(value));
                 }
                 Op::Reserve => self.define(value),

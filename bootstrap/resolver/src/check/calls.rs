@@ -6,7 +6,7 @@ use radc_syntax::ast::{self, ExprKind as Written, Ident, Safety, Segment};
 use super::Checker;
 use super::infer::{Application, ExprVec};
 use super::paths::{Callee, Meaning};
-use crate::typed::{ExprId, ExprKind};
+use crate::typed::{Bits, ExprId, ExprKind};
 use crate::{FunctionType, Type, TypeKind};
 
 /// What a call is given beside its callee.
@@ -112,14 +112,44 @@ impl<'s> Checker<'s> {
         &mut self,
         callee: ExprId,
         signature: FunctionType,
-        args: ExprVec,
+        mut args: ExprVec,
         site: CallSite,
     ) -> ExprId {
         if signature.safety == Safety::Unsafe {
             self.require_unsafe(site.span, "calling an unsafe function");
         }
+        self.check_lanes(callee, &mut args);
         let args = self.work.body.expr_lists.add_all(site.receiver.into_iter().chain(args));
         self.add(ExprKind::Call(callee, args), signature.result, site.span)
+    }
+
+    /// Refuses a lane number that is not a constant in range.
+    fn check_lanes(&mut self, callee: ExprId, args: &mut [ExprId]) {
+        let ExprKind::Function(function) = self.work.body[callee].kind else { return };
+        let def = self.session.def(self.session.function_def(function));
+        let Some((name, ty)) = &def.attributes.operation else { return };
+        let (places, limit) = match &**name {
+            "vextract" | "vsextract" | "vreplace" => (1..2, ty.lanes()),
+            "vloadlane" | "vstorelane" => (2..3, ty.lanes()),
+            "vshuffle" => (2..18, 32),
+            _ => return,
+        };
+        for arg in args.get_mut(places).unwrap_or_default() {
+            let (kind, span) = (self.work.body[*arg].kind, self.work.body[*arg].span);
+            let lane =
+                self.session.known_value(&self.work.body, *arg).map(|image| image.bits(0, 4));
+            match lane {
+                _ if matches!(kind, ExprKind::Error) => {}
+                None => _ = self.error(span, "a lane number must be a constant"),
+                Some(lane) if lane >= limit.into() => {
+                    _ = self.error(
+                        span,
+                        format!("there is no lane {lane}: they run from 0 to {}", limit - 1),
+                    )
+                }
+                Some(lane) => *arg = self.add(ExprKind::Scalar(Bits(lane)), Type::U32, span),
+            }
+        }
     }
 
     /// A function with all of its type arguments, which are known to suit it.

@@ -1,6 +1,6 @@
 //! Reads the attributes and words before an item, and refuses those that do not suit it.
 
-use radc_ril::{Arch, Os};
+use radc_ril::{Arch, Os, Type};
 use radc_syntax::ast::{Attribute, ExprId, ExprKind, Item, ItemKind, Safety, Tree};
 use radc_syntax::{Name, Problem, Span};
 
@@ -27,6 +27,8 @@ pub struct Attributes {
     pub is_caller: bool,
     /// `@intrinsic`
     pub is_intrinsic: bool,
+    /// The name and the lane type that `@intrinsic("vadd w8")` gives.
+    pub operation: Option<(Box<str>, Type)>,
     /// `@inline` or `@noinline`
     pub inlining: Option<Inlining>,
     /// The symbol that `@export` gives it.
@@ -102,8 +104,10 @@ impl Reader<'_> {
             (Name::CALLER, []) => self.attributes.is_caller = true,
             (Name::INLINE, []) => self.attributes.inlining = Some(Inlining::Always),
             (Name::NOINLINE, []) => self.attributes.inlining = Some(Inlining::Never),
-            (Name::INTRINSIC, []) => {
+            (Name::INTRINSIC, written @ ([] | [_])) => {
                 self.attributes.is_intrinsic = true;
+                self.attributes.operation =
+                    written.first().map(|&text| self.operation(text)).transpose()?;
                 if Some(session.module(self.module).root) != session.package(Name::STD) {
                     return Err("only `std` may declare an `@intrinsic`".into());
                 }
@@ -137,11 +141,28 @@ impl Reader<'_> {
         Ok(match name {
             "riscv64" => target.arch == Arch::Riscv64,
             "wasm32" => target.arch == Arch::Wasm32,
+            "vectors" => target.features.vectors,
+            "scalars" => !target.features.vectors,
             "linux" => target.os == Os::Linux,
             "wasi" => target.os == Os::Wasi,
             "none" => !matches!(target.os, Os::Linux | Os::Wasi),
-            _ => return Err("the targets are riscv64, wasm32, linux, wasi and none".into()),
+            _ => {
+                return Err(
+                    "the targets are riscv64, wasm32, linux, wasi, none, vectors and scalars"
+                        .into(),
+                );
+            }
         })
+    }
+
+    fn operation(&self, literal: ExprId) -> Result<(Box<str>, Type), String> {
+        let text = self.string(literal)?;
+        let typed = |(name, ty): (&str, &str)| {
+            Some((name.into(), *Type::ALL.iter().find(|known| known.name() == ty)?))
+        };
+        text.split_once(' ')
+            .and_then(typed)
+            .ok_or_else(|| "write an operation and a type, as in \"vadd w8\"".into())
     }
 
     fn string(&self, literal: ExprId) -> Result<String, String> {

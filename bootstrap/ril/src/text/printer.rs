@@ -128,6 +128,10 @@ impl<'a> Printer<'a> {
             (Op::Const, Type::F32 | Type::F64) => format!("{:#x}", inst.ty.unsigned(inst.imm)),
             (Op::Const, _) => inst.imm.to_string(),
             (Op::Undef, _) => "undef".to_owned(),
+            (Op::Vconst, _) => {
+                let bits = inst.vector_bits().unwrap_or(0);
+                format!("vconst {:#x} {:#x}", bits as u64, bits >> 64)
+            }
             (Op::Data, _) => self.names.address(Symbol::Data(inst.data_id()), inst.offset()),
             (Op::Function, _) => self.names.address(Symbol::Function(inst.func_id()), 0),
             _ => self.numbers[value.index()].map_or(format!("{value}?"), |n| format!("%{n}")),
@@ -203,7 +207,20 @@ impl<'a> Printer<'a> {
         match inst.op.form() {
             Form::Bare => name.to_owned(),
             Form::Leaf | Form::Nullary => format!("{name} {ty} {this}"),
-            Form::Unary | Form::Binary | Form::Select => format!("{name} {ty} {this} {operands}"),
+            Form::Publish => format!("{name} {ty} {operands}"),
+            Form::Unary
+            | Form::Binary
+            | Form::Select
+            | Form::Map
+            | Form::Zip
+            | Form::Mix
+            | Form::Shift
+            | Form::Splat
+            | Form::Extract
+            | Form::Replace
+            | Form::Fetch
+            | Form::Modify
+            | Form::Exchange => format!("{name} {ty} {this} {operands}"),
             Form::Convert => format!("{name} {ty} {} {this} {operands}", inst.result),
             Form::Load => format!("{name} {ty} {this} {operands} {}", Self::access(inst)),
             Form::Store => {
@@ -234,10 +251,14 @@ impl<'a> Printer<'a> {
     }
 
     fn access(inst: &Inst) -> String {
-        match inst.alias() {
+        let text = match inst.alias() {
             Alias::ANY => inst.offset().to_string(),
             Alias { class, field: 0 } => format!("{} {}", inst.offset(), class.name()),
             Alias { class, field } => format!("{} {} {field}", inst.offset(), class.name()),
+        };
+        match inst.access_align() {
+            align if align < inst.ty.size() => format!("{text} aligned {align}"),
+            _ => text,
         }
     }
 

@@ -79,6 +79,8 @@ impl Encoder<'_> {
         let inst = &self.function[value];
         match (inst.op.form(), inst.op.cond()) {
             (Form::Leaf, _) => self.leaf(inst),
+            _ if self.fuse_access(inst).is_some() => {}
+            _ if inst.op.is_vector() => self.vector(inst),
             (Form::Load | Form::Store, _) => {
                 let offset = self.address(inst);
                 inst.operands()[1..].iter().for_each(|&stored| self.push(stored));
@@ -109,7 +111,7 @@ impl Encoder<'_> {
             Type::W64 => sink.i64_const(bits),
             Type::F32 => sink.f32_const(Ieee32::new(bits as u32)),
             Type::F64 => sink.f64_const(Ieee64::new(bits as u64)),
-            Type::V128 => sink.v128_const(bits.into()),
+            Type::V128 => sink.v128_const(inst.vector_bits().unwrap_or(0) as i128),
             _ => sink.i32_const(bits as i32),
         };
     }
@@ -129,12 +131,14 @@ impl Encoder<'_> {
             (Op::Fill, _) => _ = self.sink().memory_fill(0),
             (Op::Memsize, _) => _ = self.sink().memory_size(0),
             (Op::Memgrow, _) => _ = self.sink().memory_grow(0),
+            (Op::Fence, _) => _ = self.sink().atomic_fence(),
+            (op, ty) if op.is_atomic() => self.access(op, ty, 0),
             (op, ty) => self.opcode(op, ty, inst.result),
         }
     }
 
     /// Writes the opcode that the table of operations gives.
-    fn opcode(&mut self, op: Op, ty: Type, result: Type) {
+    pub(super) fn opcode(&mut self, op: Op, ty: Type, result: Type) {
         let fits = |candidate: Type| candidate == result || op.form() != Form::Convert;
         let typing = op.typings().iter().find(|typing| typing.ty == ty && fits(typing.result));
         let opcode =
@@ -156,7 +160,7 @@ impl Encoder<'_> {
 
     /// Pushes the base of a load or store, and gives the offset for its immediate. The engine adds
     /// the two without wrapping, so only what cannot be negative may go in either.
-    fn address(&mut self, access: &Inst) -> u32 {
+    pub(super) fn address(&mut self, access: &Inst) -> u32 {
         let (address, base) = (access.args[0], &self.function[access.args[0]]);
         let Ok(offset) = u32::try_from(access.offset()) else {
             self.push(address);

@@ -31,6 +31,7 @@ impl Simplifier<'_> {
         match inst.op.form() {
             Form::Select => return self.fold_select(inst),
             Form::Unary | Form::Convert | Form::Binary => {}
+            _ if inst.op.is_vector() => return self.fold_vector(inst),
             _ => return None,
         }
         let right = if b == Value::NONE { Some(0) } else { self.function.constant(b) };

@@ -130,6 +130,13 @@ impl Body<'_, '_> {
                 self.reader.cursor.next += 1;
                 Inst::constant(pointer, 0)
             }
+            _ if self.reader.cursor.eat("vconst") => {
+                let (low, high): (u64, u64) =
+                    (self.reader.cursor.integer()?, self.reader.cursor.integer()?);
+                return Ok(self
+                    .function
+                    .add(Inst::vector(u128::from(high) << 64 | u128::from(low))));
+            }
             _ if self.reader.cursor.eat("undef") => Inst::undef(pointer),
             _ => return Err(self.reader.cursor.expected("an operand")),
         };
@@ -232,7 +239,10 @@ impl Body<'_, '_> {
             (Form::Store, _) => {
                 let (ty, [value, address]) = (self.reader.cursor.ty()?, self.operands()?);
                 let (offset, alias) = self.access()?;
-                Inst::store(ty, address, offset, value, alias)
+                self.aligned(Inst::store(ty, address, offset, value, alias))?
+            }
+            (Form::Publish, _) => {
+                Inst::binary(op, self.reader.cursor.ty()?, self.operand()?, self.operand()?)
             }
             (Form::Check, Some(cond)) => {
                 let (ty, [a, b, site]) = (self.reader.cursor.ty()?, self.operands()?);
@@ -264,9 +274,15 @@ impl Body<'_, '_> {
             Form::Select => Inst::select(ty, self.operand()?, self.operand()?, self.operand()?),
             Form::Load => {
                 let (address, (offset, alias)) = (self.operand()?, self.access()?);
-                Inst::load(op, ty, address, offset, alias)
+                self.aligned(Inst::load(op, ty, address, offset, alias))?
             }
-            _ => Inst::leaf(op, ty, 0),
+            _ => {
+                let mut operands = [Value::NONE; 3];
+                for operand in &mut operands[..op.arity()] {
+                    *operand = self.operand()?;
+                }
+                Inst::typed(op, ty, operands)
+            }
         };
         Ok(value)
     }
@@ -284,6 +300,15 @@ impl Body<'_, '_> {
     fn optional_integer<T: TryFrom<i128>>(&mut self) -> Read<Option<T>> {
         let cursor = &mut self.reader.cursor;
         (cursor.peek() == Token::Integer).then(|| cursor.integer()).transpose()
+    }
+
+    fn aligned(&mut self, access: Inst) -> Read<Inst> {
+        if !self.reader.cursor.eat("aligned") {
+            return Ok(access);
+        }
+        let align: u32 = self.reader.cursor.integer()?;
+        let refusal = || self.reader.cursor.error("an alignment is a power of two");
+        align.is_power_of_two().then(|| access.aligned_to(align)).ok_or_else(refusal)
     }
 
     fn access(&mut self) -> Read<(i32, Alias)> {
