@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use radc_ril::{Block, BlockData, Cfg, Edge, Exit, Function, Inst, Op, Type, Value};
+use radc_ril::{Block, BlockData, Cfg, Cond, Edge, Exit, Function, Inst, Op, Type, Value};
 
 /// Adds instructions at the end of a block.
 pub struct Cursor<'a> {
@@ -82,4 +82,24 @@ pub fn split_edge(function: &mut Function, block: Block, index: usize) -> Block 
     let middle = block_before(function, function[block].exit.edges()[index].clone());
     function[block].exit.edges_mut()[index] = Edge::to(middle);
     middle
+}
+
+/// A comparison of two integers.
+pub type Test = (Cond, [Value; 2]);
+
+/// Ends a block with tests that lead to `passed` if all hold, and else to `failed`.
+pub fn guard(
+    function: &mut Function,
+    mut block: Block,
+    tests: &[Test],
+    passed: Edge,
+    failed: &Edge,
+) {
+    for &(cond, operands) in tests {
+        let next = function.add_block();
+        function[block].exit =
+            Exit::Branch { cond, operands, edges: [Edge::to(next), failed.clone()] };
+        block = next;
+    }
+    function[block].exit = Exit::Jump(passed);
 }

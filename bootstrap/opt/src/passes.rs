@@ -19,4 +19,5 @@ pub mod thread;
 pub mod tidy;
 pub mod unroll;
 pub mod unswitch;
+pub mod vectorise;
 pub mod version;

@@ -26,6 +26,7 @@ const PROMOTE: Step = Pass("promote", promote::run);
 const THREAD: Step = Pass("thread", thread::run);
 const PREHEADERS: Step = Pass("preheaders", preheaders::run);
 const HOIST: Step = Pass("hoist", hoist::run);
+const SELECT: Step = Pass("select", select::run);
 const COMPACT: Step = Pass("compact", compact::run);
 const SIMPLIFY: &[Step] =
     &[Pass("simplify", simplify::run), Pass("dead_code", dead_code::run), Pass("tidy", tidy::run)];
@@ -71,6 +72,17 @@ pub const LATE: &[Step] = &[
                     Pass("expand", expand::run),
                     CLEAN,
                     PREHEADERS,
+                    If(
+                        has_vectors,
+                        &[
+                            SELECT,
+                            CLEAN,
+                            PREHEADERS,
+                            Pass("vectorise", vectorise::run),
+                            CLEAN,
+                            PREHEADERS,
+                        ],
+                    ),
                     Pass("unroll", unroll::run),
                     CLEAN,
                     PREHEADERS,
@@ -81,7 +93,7 @@ pub const LATE: &[Step] = &[
     ),
     Enter(Stage::Late),
     Pass("expand", expand::run),
-    Pass("select", select::run),
+    SELECT,
     If(may_grow, &[Simplify]),
     CLEAN,
     Pass("dead_stores", dead_stores::run),
@@ -104,6 +116,10 @@ pub fn find(name: &str) -> Option<Step> {
 
 fn has_loops(unit: &mut Unit) -> bool {
     unit.flow().loops.count() > 0
+}
+
+fn has_vectors(unit: &mut Unit) -> bool {
+    unit.context.program.target.features.vectors
 }
 
 fn may_grow(unit: &mut Unit) -> bool {

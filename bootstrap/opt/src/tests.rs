@@ -27,7 +27,7 @@ fn cases() {
         let (name, text) =
             (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
         let names = text.lines().next().and_then(|line| line.strip_prefix("// passes: ")).unwrap();
-        let mut program = radc_ril::read(&text, Target::RISCV64)
+        let mut program = radc_ril::read(&text, Target::RISCV64.with_march("rv64gcv").unwrap())
             .unwrap_or_else(|error| panic!("{name}: {error}"));
         let options = Options { optimise: true, verify: true, limit: None };
         if names == "legalise" {

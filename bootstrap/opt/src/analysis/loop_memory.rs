@@ -94,8 +94,9 @@ impl<'a> Certainty<'a> {
 
     /// Notes an instruction that stays in the loop.
     pub fn pass(&mut self, function: &Function, value: Value) {
-        self.unbroken &= !function[value].has_effect()
-            || matches!(function[value].op.form(), Form::Store | Form::Bulk);
+        let inst = &function[value];
+        let is_plain_store = inst.op == Op::Store && inst.alias().class != Class::Volatile;
+        self.unbroken &= !inst.has_effect() || is_plain_store || inst.op.form() == Form::Bulk;
     }
 
     pub fn leave(&mut self, function: &Function, block: Block) {

@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use radc_ril::{Block, Edge, Exit, FuncId, Function, Inst, Op, Value, Values};
+use radc_ril::{Block, Edge, Exit, FuncId, Function, Inst, Op, Tail, Value, Values};
 
 use crate::edit::Cursor;
 use crate::unit::{Change, Unit};
@@ -109,6 +109,9 @@ fn site(function: &Function, id: FuncId, block: Block) -> Option<Site> {
     let insts = &function[block].insts;
     let at = insts.iter().rposition(|&inst| !function[inst].op.is_pure())?;
     let call = Some(insts[at]).filter(|&inst| function.direct_callee(inst) == Some(id))?;
+    if function.call(call).tail == Tail::Forbidden {
+        return None;
+    }
     let (results, returned) = (&function.call(call).results, returned(function, block)?);
     let mut users = insts[at + 1..]
         .iter()

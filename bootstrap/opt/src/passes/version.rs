@@ -6,19 +6,16 @@
 
 use std::mem::take;
 
-use radc_ril::{Block, Cond, Edge, Exit, Function, Op, Type, Value};
+use radc_ril::{Cond, Edge, Function, Op, Type, Value};
 
 use crate::analysis::induction::{Homes, SimpleLoop, Stride};
 use crate::duplicate::Duplicator;
-use crate::edit::{Cursor, block_before};
+use crate::edit::{Cursor, Test, block_before, guard};
 use crate::unit::{Change, Unit};
 
 const MAX_SIZE: usize = 160;
 /// So few iterations would not pay for the tests.
 const MIN_TRIPS: u64 = 4;
-
-/// A comparison that must hold for the copy to run.
-type Test = (Cond, [Value; 2]);
 
 pub fn run(unit: &mut Unit) -> Change {
     let flow = unit.flow();
@@ -110,13 +107,6 @@ fn add_fast_copy(
         function[copy_of(block)].insts = kept;
     }
     let entry = take(&mut function[found.preheader].exit).edges()[0].clone();
-    let slow = block_before(function, entry.clone());
-    let mut block: Block = found.preheader;
-    for &(cond, operands) in tests {
-        let next = function.add_block();
-        function[block].exit =
-            Exit::Branch { cond, operands, edges: [Edge::to(next), Edge::to(slow)] };
-        block = next;
-    }
-    function[block].exit = Exit::Jump(Edge { target: copy_of(found.header), ..entry });
+    let slow = Edge::to(block_before(function, entry.clone()));
+    guard(function, found.preheader, tests, Edge { target: copy_of(found.header), ..entry }, &slow);
 }
