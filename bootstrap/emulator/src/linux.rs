@@ -212,7 +212,9 @@ impl Process {
             return Err(EINVAL);
         }
         let pages = if flags & FIXED == 0 {
-            self.memory.find_free(size).ok_or(ENOMEM)?
+            let hinted =
+                self.memory.pages_of(address, size).filter(|pages| self.memory.is_free(pages));
+            hinted.or_else(|| self.memory.find_free(size)).ok_or(ENOMEM)?
         } else {
             let pages = self.memory.pages_of(address, size).ok_or(ENOMEM)?;
             self.memory.zero(pages.clone());

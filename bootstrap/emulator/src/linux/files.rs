@@ -3,6 +3,7 @@
 use std::ffi::{CString, OsStr};
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::iter::{Enumerate, Peekable};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -18,6 +19,11 @@ impl From<io::Error> for Errno {
     }
 }
 
+const CURRENT_FOLDER: i32 = -100;
+
+/// A folder's entries that are still to be read, each with its position.
+type Listing = Peekable<Enumerate<fs::ReadDir>>;
+
 enum Descriptor {
     /// An input that is always at its end.
     Empty,
@@ -26,7 +32,7 @@ enum Descriptor {
     Open {
         file: File,
         path: PathBuf,
-        listing: Option<std::iter::Peekable<fs::ReadDir>>,
+        listing: Option<Listing>,
     },
 }
 
@@ -87,12 +93,20 @@ impl Files {
             34 => DirBuilder::new().mode(c as u32).create(path(memory)?)?,
             35 if c & REMOVE_FOLDER != 0 => fs::remove_dir(path(memory)?)?,
             35 => fs::remove_file(path(memory)?)?,
+            36 => std::os::unix::fs::symlink(
+                self.path(CURRENT_FOLDER as u64, a, memory)?,
+                self.path(b, c, memory)?,
+            )?,
+            37 => fs::hard_link(path(memory)?, self.path(c, d, memory)?)?,
             46 => self.file(a)?.set_len(b)?,
             52 => self.file(a)?.set_permissions(mode(b))?,
             53 => fs::set_permissions(path(memory)?, mode(c))?,
             56 => return self.open(path(memory)?, c, d),
             57 => drop(self.table.get_mut(a as usize).and_then(Option::take).ok_or(EBADF)?),
             61 => return self.list(a, memory.bytes_mut(b, c).ok_or(EFAULT)?),
+            62 if matches!(self.descriptor(a)?, Descriptor::Open { listing: Some(_), .. }) => {
+                return self.seek_in_folder(a, b);
+            }
             62 => {
                 let from =
                     [SeekFrom::Start(b), SeekFrom::Current(b as i64), SeekFrom::End(b as i64)];
@@ -102,6 +116,7 @@ impl Files {
             64 => return self.write(a, memory.bytes(b, c).ok_or(EFAULT)?),
             66 => return self.write(a, &gather(b, c, memory).ok_or(EFAULT)?),
             67 => return self.read_at(a, memory.bytes_mut(b, c).ok_or(EFAULT)?, d),
+            68 => return Ok(self.file(a)?.write_at(memory.bytes(b, c).ok_or(EFAULT)?, d)? as u64),
             78 => return give(fs::read_link(path(memory)?)?.as_os_str().as_bytes(), c, d, memory),
             79 if d & EMPTY_PATH != 0 && memory.load(b) == Some([0]) => {
                 describe(&self.file(a)?.metadata()?, c, memory)?;
@@ -131,7 +146,6 @@ impl Files {
 
     /// The path that a folder's descriptor and the text at an address name together.
     fn path(&self, folder: u64, address: u64, memory: &Memory) -> Result<PathBuf, Errno> {
-        const CURRENT_FOLDER: i32 = -100;
         let bytes = (address..=u64::MAX).map(|at| memory.load(at).map(|[byte]| byte));
         let bytes: Option<Vec<u8>> = bytes.take_while(|&byte| byte != Some(0)).collect();
         let name = PathBuf::from(OsStr::from_bytes(&bytes.ok_or(EFAULT)?));
@@ -181,6 +195,16 @@ impl Files {
         Ok(count as u64)
     }
 
+    fn seek_in_folder(&mut self, number: u64, position: u64) -> Outcome {
+        if let Some(Descriptor::Open { path, listing, .. }) =
+            &mut self.table[number as u32 as usize]
+        {
+            let entries = listing.insert(fs::read_dir(path)?.enumerate().peekable());
+            entries.take(position as usize).for_each(drop);
+        }
+        Ok(position)
+    }
+
     /// Fills a buffer with the next `struct linux_dirent64`s of a folder.
     fn list(&mut self, number: u64, mut into: &mut [u8]) -> Outcome {
         let Some(Some(Descriptor::Open { path, listing, .. })) =
@@ -190,16 +214,17 @@ impl Files {
         };
         let entries = match listing {
             Some(entries) => entries,
-            None => listing.insert(fs::read_dir(path)?.peekable()),
+            None => listing.insert(fs::read_dir(path)?.enumerate().peekable()),
         };
         let size = |entry: &fs::DirEntry| (20 + entry.file_name().len()).next_multiple_of(8);
         let mut total = 0;
-        while let Some(entry) =
-            entries.next_if(|entry| entry.as_ref().map_or(0, size) <= into.len())
+        while let Some((position, entry)) =
+            entries.next_if(|(_, entry)| entry.as_ref().map_or(0, size) <= into.len())
         {
             let entry = entry?;
             let metadata = entry.metadata()?;
-            let mut record = [metadata.ino().to_le_bytes(), [0; 8]].concat();
+            let mut record =
+                [metadata.ino().to_le_bytes(), (position as u64 + 1).to_le_bytes()].concat();
             record.extend((size(&entry) as u16).to_le_bytes());
             record.push((metadata.mode() >> 12) as u8);
             record.extend(entry.file_name().as_bytes());
