@@ -15,12 +15,14 @@ use crate::unit::{Change, Context, Unit};
 
 /// What a call costs beside its arguments.
 const CALL_SIZE: u32 = 6;
-const LIMIT: u32 = 16;
+const LIMIT_OF_ONLY_CALL: u32 = 16;
+const LIMIT_OUTSIDE_LOOPS: u32 = 8;
+const LIMIT_IN_RECURSION: u32 = 12;
 const LIMIT_IN_LOOP: u32 = 30;
 const ONLY_CALL_FACTOR: u32 = 2;
 const HINTED_LIMIT: u32 = 1000;
 /// Limits are multiplied by how many times a program fits in this size, up to the most.
-const LARGE_PROGRAM: usize = 300_000;
+const LARGE_PROGRAM: usize = 200_000;
 const MOST_GENEROUS: usize = 4;
 /// A function of this many values takes no more callees but the smallest.
 const FULL: usize = 6000;
@@ -34,6 +36,7 @@ enum Heat {
     /// On the way to a panic.
     Cold,
     Plain,
+    Recursive,
     InLoop,
 }
 
@@ -54,7 +57,8 @@ pub fn run(unit: &mut Unit) -> Change {
     let changes = flow.cfg.order().iter().map(|&block| {
         let heat = match inliner.function[block].exit {
             Exit::Unreachable => Heat::Cold,
-            _ if flow.loops.depth(block) > 0 || recursive => Heat::InLoop,
+            _ if flow.loops.depth(block) > 0 => Heat::InLoop,
+            _ if recursive => Heat::Recursive,
             _ => Heat::Plain,
         };
         inliner.block(block, heat)
@@ -107,8 +111,9 @@ impl Inliner<'_> {
             Heat::Cold if !alone => 0,
             _ if callee.inline == Inline::Always => HINTED_LIMIT,
             Heat::InLoop => LIMIT_IN_LOOP * generosity,
-            _ if alone => LIMIT * generosity,
-            _ => LIMIT,
+            _ if alone => LIMIT_OF_ONLY_CALL * generosity,
+            Heat::Recursive => LIMIT_IN_RECURSION * generosity,
+            _ => LIMIT_OUTSIDE_LOOPS,
         };
         let limit = if alone { limit * ONLY_CALL_FACTOR } else { limit };
         let worthwhile = summary.size <= limit + CALL_SIZE + call.args().len() as u32;
