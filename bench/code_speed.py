@@ -58,11 +58,17 @@ def compare(target: str, engine: Command, metrics: list[Metric], scratch: Path) 
     return ratios(results[0])
 
 
+def build_counter(scratch: Path) -> Path:
+    """The qemu plugin that prints how many instructions ran."""
+    plugin = scratch / "icount.so"
+    run(["gcc", "-O2", "-shared", "-fPIC", BENCH / "icount.c", "-o", plugin])
+    return plugin
+
+
 def measure_rv64(scratch: Path) -> Figures:
     if not have("qemu-riscv64", "gcc"):
         return {}
-    plugin = scratch / "icount.so"
-    run(["gcc", "-O2", "-shared", "-fPIC", BENCH / "icount.c", "-o", plugin])
+    plugin = build_counter(scratch)
     metrics = [
         Metric("M instr.", lambda p: int(run(["qemu-riscv64", "-plugin", plugin, p]).stderr) / 1e6),
         Metric("qemu ms", lambda p: seconds(["qemu-riscv64", p], 1) * 1e3),

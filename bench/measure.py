@@ -8,9 +8,11 @@ from pathlib import Path
 import build_speed
 import chart
 import code_speed
+import library_speed
+import simd_speed
 from common import ROOT, missing
 
-PARTS = ["rv64", "wasm", "large", "growth", "small"]
+PARTS = ["rv64", "wasm", "simd", "large", "growth", "small", "library"]
 
 
 def main() -> None:
@@ -25,11 +27,15 @@ def main() -> None:
         ratios = code_speed.measure_rv64(scratch) if "rv64" in parts else {}
         if "wasm" in parts:
             code_speed.measure_wasm(scratch)
+        if "simd" in parts:
+            simd_speed.measure(scratch)
         speeds = build_speed.measure_large(args.seed, scratch) if "large" in parts else {}
         if "growth" in parts:
             build_speed.measure_growth(args.seed, scratch)
         if "small" in parts:
             build_speed.measure_small(scratch)
+        if "library" in parts:
+            library_speed.measure(scratch)
 
     if speeds and "gcc -O2" in ratios:
         points = {peer: (speeds[peer], ratio / ratios["gcc -O2"]) for peer, ratio in ratios.items()}

@@ -26,7 +26,7 @@ pub enum Kind {
     CzeroEqz, CzeroNez,
     FaddD, FsubD, FmulD, FdivD,
     /// Rarer instructions, decoded when they run. The immediate is the whole instruction.
-    Float, Atomic, Csr,
+    Float, Atomic, Csr, Vector,
 }
 
 /// A decoded instruction.
@@ -160,6 +160,7 @@ fn decode(word: u32) -> Option<Operation> {
         (0x0f, 0 | 1) => new(Addi, 0, 0, 0, 0),
         (0x73, 0) => new(*[Ecall, Ebreak].get((word >> 20) as usize)?, 0, 0, 0, 0),
         (0x73, _) => new(Csr, rd, rs1, 0, bits),
+        (0x57, _) | (0x07 | 0x27, 0 | 5..) => new(Vector, rd, rs1, rs2, bits),
         (0x2f, 2 | 3) => new(Atomic, rd, rs1, rs2, bits),
         (0x53, 0 | 7) if matches!(word >> 25, 1 | 5 | 9 | 13) => {
             let kind = [FaddD, FsubD, FmulD, FdivD][(word >> 27) as usize];

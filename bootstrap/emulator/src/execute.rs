@@ -3,6 +3,7 @@
 use crate::decode::{Code, Kind, Operation};
 use crate::float::{self, Float};
 use crate::memory::Memory;
+use crate::vector::{self, Vectors};
 
 /// Why the guest cannot go on.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +29,7 @@ pub struct Hart {
     pub pc: u64,
     /// The float flags, as last written.
     flags: u64,
+    vectors: Vectors,
 }
 
 /// The result of a 32-bit instruction, sign-extended.
@@ -39,7 +41,7 @@ fn word(value: u32) -> u64 {
 impl Hart {
     /// A processor with zeroed registers.
     pub fn new(pc: u64) -> Hart {
-        Hart { registers: [0; 256], pc, flags: 0 }
+        Hart { registers: [0; 256], pc, flags: 0, vectors: Vectors::default() }
     }
 
     /// Runs to the next system call or fault. With `COUNT`, adds to each operation's count.
@@ -224,6 +226,12 @@ impl Hart {
                     Ok(value) => value,
                     Err(fault) => fail!(fault),
                 },
+                Kind::Vector => match self.vectors.execute(*operation, &mut self.registers, memory)
+                {
+                    Ok(()) => continue,
+                    Err(fault) => fail!(fault),
+                },
+                Kind::Csr if operation.immediate == vector::ROUND_UP => continue,
                 Kind::Csr => match self.control_register(*operation, a) {
                     Some(value) => value,
                     None => fail!(Fault::IllegalInstruction),

@@ -28,7 +28,7 @@ pub fn execute(operation: Operation, registers: &mut [u64; 256]) -> Option<()> {
 }
 
 /// `fcvt` to the integer type that `format` names, which saturates.
-fn to_integer(value: f64, format: u8, rounding: u32) -> Option<u64> {
+pub fn to_integer(value: f64, format: u8, rounding: u32) -> Option<u64> {
     let rounded = match rounding {
         _ if value.is_nan() => f64::INFINITY,
         0 | 7 => value.round_ties_even(),

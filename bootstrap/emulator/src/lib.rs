@@ -1,4 +1,5 @@
-//! An interpreter for static RV64 Linux programs: RV64GC with Zba, Zbb, Zbs and Zicond.
+//! An interpreter for static RV64 Linux programs: RV64GC with Zba, Zbb, Zbs and Zicond, and the
+//! part of V that our back end emits.
 //!
 //! Code is decoded once, when the program is loaded, so it cannot change or be mapped later.
 //! Arithmetic rounds to nearest and raises no flags; conversions to integers take every mode.
@@ -10,6 +11,7 @@ mod float;
 mod image;
 mod linux;
 mod memory;
+mod vector;
 
 use std::fmt;
 
@@ -81,10 +83,27 @@ impl Program {
 
     /// Runs the program with this process's environment and files; `args[0]` is the program.
     pub fn run(&self, args: &[String], streams: Streams, stats: Stats) -> Result<Exit, Error> {
+        self.execute(args, streams, stats, None)
+    }
+
+    /// Runs the program, and whenever it exits with `status` starts it again with its memory as it
+    /// was left. A test can then see what a trap left behind.
+    pub fn run_past(&self, status: i32, streams: Streams) -> Result<Exit, Error> {
+        self.execute(&[String::new()], streams, Stats::Off, Some(status))
+    }
+
+    fn execute(
+        &self,
+        args: &[String],
+        streams: Streams,
+        stats: Stats,
+        again_after: Option<i32>,
+    ) -> Result<Exit, Error> {
         let code = &self.image.code;
         let mut hart = Hart::new(self.image.entry);
         let mut process = Process::start(&self.image, args, streams, &mut hart)?;
         let mut counts = vec![0; if stats == Stats::On { code.len() } else { 0 }];
+        let first_registers = hart.registers;
         let status = loop {
             let stop = match stats {
                 Stats::Off => hart.run::<false>(code, &mut process.memory, &mut counts),
@@ -94,8 +113,12 @@ impl Program {
                 Stop::SystemCall => process.system_call(&mut hart),
                 Stop::Fault(fault) => process.raise(fault, &mut hart, &self.image),
             };
-            if let Some(status) = status {
-                break status;
+            match status {
+                None => {}
+                Some(_) if status == again_after => {
+                    (hart.registers, hart.pc) = (first_registers, self.image.entry)
+                }
+                Some(status) => break status,
             }
         };
         let [stdout, stderr] = process.into_captured();

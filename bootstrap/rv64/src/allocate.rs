@@ -191,7 +191,22 @@ impl Allocator {
         }
         self.assign_slots(function);
         self.place_saves(function);
+        self.name_vectors(function);
         &self.result
+    }
+
+    /// Turns the proxies that vectors have been given into vector registers.
+    fn name_vectors(&mut self, function: &Function) {
+        for web in &self.result.webs {
+            if function.virtuals[web.reg.index()].class != Class::Vector {
+                continue;
+            }
+            for segment in &mut self.result.segments[web.segments.range()] {
+                if let Place::Register(reg) = &mut segment.place {
+                    *reg = reg.as_class(Class::Vector);
+                }
+            }
+        }
     }
 
     fn list_calls(&mut self, function: &Function) {

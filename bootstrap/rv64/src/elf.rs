@@ -32,12 +32,17 @@ fn segments(layout: &Layout) -> Vec<ProgramHeader> {
         p_memsz,
         p_align: PAGE,
     };
-    let start = Section { address: BASE, offset: 0, size: layout.rodata.end() - BASE };
+    // Linux reads the headers from memory. On bare metal the code comes first, and they are not loaded.
+    let start = match layout.rodata.address < layout.text.address {
+        true => Section { address: BASE, offset: 0, size: layout.rodata.end() - BASE },
+        false => layout.rodata,
+    };
     let writable = layout.data.size + layout.bss.size;
     let mut segments = vec![
         segment(PT_LOAD, PF_R, start, start.size),
         segment(PT_LOAD, PF_R | PF_X, layout.text, layout.text.size),
     ];
+    segments.sort_by_key(|segment| segment.p_vaddr);
     segments.extend((writable > 0).then(|| segment(PT_LOAD, PF_R | PF_W, layout.data, writable)));
     segments.push(segment(PT_GNU_STACK, PF_R | PF_W, Section::default(), 0));
     segments
@@ -47,14 +52,15 @@ fn segments(layout: &Layout) -> Vec<ProgramHeader> {
 type Symbol<'a> = (&'a str, SymbolType, u64, u64);
 
 fn symbols<'a>(program: &'a Program, layout: &Layout, image: &Image) -> Vec<Symbol<'a>> {
-    let names = program.functions.values().map(|function| function.name.as_str()).chain([START]);
+    let names = program.functions.values().map(|function| function.name.as_str());
+    let start = (START, STT_FUNC, image.start_up.start, image.start_up.end - image.start_up.start);
     let functions = names
         .zip(image.addresses.windows(2))
         .map(|(name, at)| (name, STT_FUNC, at[0], at[1] - at[0]));
     let data = program.data.iter().filter(|(_, data)| !data.name.is_empty());
     let data = data
         .map(|(id, data)| (data.name.as_str(), STT_OBJECT, layout.addresses[id], data.size.into()));
-    functions.chain(data).filter(|(name, ..)| !name.contains('\0')).collect()
+    functions.chain([start]).chain(data).filter(|(name, ..)| !name.contains('\0')).collect()
 }
 
 /// The bytes of the executable. A stripped one has neither symbols nor section headers.
@@ -81,7 +87,7 @@ pub fn executable(
         abi_version: 0,
         e_type: ET_EXEC,
         e_machine: EM_RISCV,
-        e_entry: image.addresses[program.functions.len()],
+        e_entry: image.start_up.start,
         e_flags: EF_RISCV_RVC | EF_RISCV_FLOAT_ABI_DOUBLE,
     })?;
     writer.write_align_program_headers();
@@ -114,8 +120,9 @@ impl<'a> Tables<'a> {
         }
         writer.reserve_null_symbol_index();
         for symbol @ (name, _, address, _) in symbols {
-            let section =
-                sections.iter().rposition(|section| section.1.address <= address).unwrap_or(0);
+            let section = (0..sections.len())
+                .min_by_key(|&index| address.wrapping_sub(sections[index].1.address))
+                .unwrap_or(0);
             writer.reserve_symbol_index(Some(section_names[section].1));
             named_symbols.push((
                 writer.add_string(name.as_bytes()),

@@ -4,19 +4,23 @@ pub mod constant;
 mod encode;
 mod opcode;
 mod register;
+mod shape;
 
 pub use encode::{compress_branch, compress_jump, encode, encode_shortest};
 pub use opcode::{Format, Opcode};
 pub use register::{Class, Reg, RegSet};
+pub use shape::{Lanes, Shape};
 
 /// One instruction. Fields that it does not use hold `zero`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Opcode,
+    /// What it asks of the vector unit.
+    pub lanes: Lanes,
     pub rd: Reg,
     pub rs1: Reg,
     pub rs2: Reg,
-    /// A third source, which only pseudo-instructions have.
+    /// A third source, of a pseudo-instruction or implied by a vector one.
     pub rs3: Reg,
     /// The immediate; the label of a branch; or what the opcode says.
     pub imm: i32,
@@ -25,7 +29,7 @@ pub struct Inst {
 impl Inst {
     /// An instruction with any of the usual fields.
     pub const fn new(op: Opcode, rd: Reg, rs1: Reg, rs2: Reg, imm: i32) -> Inst {
-        Inst { op, rd, rs1, rs2, rs3: Reg::ZERO, imm }
+        Inst { op, lanes: Lanes::Unused, rd, rs1, rs2, rs3: Reg::ZERO, imm }
     }
 
     /// An instruction on two registers.
@@ -46,6 +50,11 @@ impl Inst {
     /// An instruction that names no register.
     pub const fn bare(op: Opcode, imm: i32) -> Inst {
         Inst::sink(op, Reg::ZERO, Reg::ZERO, imm)
+    }
+
+    /// The same instruction, for the vector unit.
+    pub const fn on(self, lanes: Lanes) -> Inst {
+        Inst { lanes, ..self }
     }
 
     /// The registers that it reads.

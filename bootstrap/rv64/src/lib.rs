@@ -1,4 +1,5 @@
-//! The RV64 back end: legalised RIL to a static Linux executable, or to assembly text.
+//! The RV64 back end: legalised RIL to a static Linux executable, an object file, a bare-metal
+//! image or assembly text.
 //!
 //! Data is placed first ([`layout`]). Then each function, in parallel, goes through
 //!
@@ -8,14 +9,17 @@
 //! | [`allocate`] | a place for each value at each point, and the regions that need a frame |
 //! | [`rewrite`] | runs of real instructions, with moves, prologues and epilogues |
 //! | [`arrange`] | one list of instructions, hot paths falling through |
+//! | [`configure`] | the settings of the vector unit |
 //! | [`object`](mod@object) | bytes, with branches at their shortest |
 //!
-//! and [`link`] and [`elf`] make the file. With `RADC_VERIFY=1` in the environment, each register
+//! and [`link`] and [`elf`] make the file, or [`relocatable`] does.
+//! With `RADC_VERIFY=1` in the environment, each register
 //! allocation is checked.
 
 mod abi;
 mod allocate;
 mod arrange;
+mod configure;
 mod elf;
 mod frequency;
 mod isa;
@@ -24,6 +28,7 @@ mod link;
 mod machine;
 mod materialise;
 mod object;
+mod relocatable;
 mod rewrite;
 mod schedule;
 mod select;
@@ -40,6 +45,7 @@ use rayon::prelude::*;
 use crate::object::Object;
 use isa::{Inst, Opcode, RegSet};
 use layout::Layout;
+pub use relocatable::{Container, instruction, link_bare, object_file};
 use rewrite::Code;
 
 /// How to build.
@@ -137,6 +143,9 @@ impl Pipeline {
         let name = &context.program.functions[id].name;
         rewrite::rewrite(context, name, &self.function, allocation, &mut self.code);
         self.arranger.arrange(&mut self.code, context.optimise);
+        if context.program.target.features.vectors {
+            configure::configure(&mut self.arranger.insts, &self.code);
+        }
     }
 
     /// The caller-saved registers that the function just compiled may change before it returns.

@@ -1,5 +1,7 @@
 //! Gives the functions their addresses, and fills the sections of the executable.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use radc_ril::{FuncId, Program, Symbol};
 use rayon::prelude::*;
@@ -13,8 +15,10 @@ use crate::object::{JUMP_REACH, Object};
 pub struct Image {
     /// The file from its first byte to the end of the code, with zeros for the headers.
     pub bytes: Vec<u8>,
-    /// The address of each function, then of the start-up code, then of the end.
+    /// The address of each function, and then of their end.
     pub addresses: Vec<u64>,
+    /// Where the start-up code lies.
+    pub start_up: Range<u64>,
 }
 
 /// The start-up code, which sets `gp` and hands the stack pointer to the entry.
@@ -49,7 +53,7 @@ pub fn link(program: &Program, layout: &mut Layout, mut objects: Vec<Object>) ->
             reaches(callee, longest[index]) && reaches(callee, longest[index + 1])
         });
     });
-    let addresses = addresses(layout.text.address, &objects);
+    let mut addresses = addresses(layout.text.address, &objects);
     layout.text.size = addresses[objects.len()] - layout.text.address;
     assert!(layout.text.size < CODE_ROOM - 0x1_0000, "the code is too large");
 
@@ -58,10 +62,12 @@ pub fn link(program: &Program, layout: &mut Layout, mut objects: Vec<Object>) ->
     let rooms = objects.iter().filter_map(|object| text.split_off_mut(..object.size() as usize));
     let rooms: Vec<_> = rooms.collect();
     rooms.into_par_iter().with_min_len(64).enumerate().for_each(|(index, room)| {
-        objects[index].write(room, addresses[index], &addresses);
+        objects[index].write(room, addresses[index], |callee| addresses[callee as usize]);
     });
     write_data(program, layout, &objects, &addresses, before);
-    Image { bytes, addresses }
+    let start_up = addresses[objects.len() - 1]..layout.text.end();
+    addresses.pop();
+    Image { bytes, addresses, start_up }
 }
 
 fn write_data(

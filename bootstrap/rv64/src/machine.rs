@@ -44,6 +44,8 @@ pub enum Recipe {
     Single(i64),
     /// The bits of an `f64`.
     Double(i64),
+    /// The low and the high half of a `v128`.
+    Vector(i64, i64),
     /// An address among the frame's `reserve` slots, rounded down to `align` if that is above 16.
     Slot {
         offset: i64,
@@ -108,6 +110,15 @@ pub enum Callee {
     /// The address in `rs1`; or the caller, for a `Return`.
     Indirect,
     System,
+    /// A loop round a reservation of so many bytes, which takes its operands as a call does.
+    CompareAndSwap(u32),
+}
+
+impl Callee {
+    /// Whether it is reached by a jump, which sets `ra`.
+    pub fn is_function(self) -> bool {
+        matches!(self, Callee::Function(_) | Callee::Indirect)
+    }
 }
 
 /// The values that a call or a return hands over, as parts of `transfers`.

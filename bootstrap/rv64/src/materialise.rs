@@ -1,6 +1,6 @@
 //! The instructions that carry out a recipe.
 
-use crate::isa::{Inst, Opcode, Reg, constant, immediate, split};
+use crate::isa::{Inst, Lanes, Opcode, Reg, constant, immediate, split};
 use crate::layout::Layout;
 use crate::machine::Recipe;
 
@@ -18,8 +18,8 @@ pub fn cost(recipe: Recipe, layout: Option<&Layout>) -> u8 {
     }
 }
 
-/// Gives the instructions that set `rd`. `slots` is the offset of the slots from `sp`. A float
-/// may use `t6` on the way.
+/// Gives the instructions that set `rd`. `slots` is the offset of the slots from `sp`. A float or a
+/// vector may use `t6` on the way.
 pub fn expand(
     recipe: Recipe,
     rd: Reg,
@@ -32,6 +32,7 @@ pub fn expand(
         Recipe::Integer(value) => integer(value, rd, layout, out),
         Recipe::Single(bits) => float(bits, rd, [Opcode::Flw, Opcode::FmvWX], layout, out),
         Recipe::Double(bits) => float(bits, rd, [Opcode::Fld, Opcode::FmvDX], layout, out),
+        Recipe::Vector(low, high) => vector([low, high], rd, layout, out),
         Recipe::Slot { offset, align } => {
             add(rd, Reg::SP, slots + offset, rd, out);
             if align > 16 {
@@ -100,6 +101,23 @@ fn float(
     if load(load_op, bits, [rd, Reg::T6], layout, out).is_none() {
         sequence(bits, Reg::T6, out);
         out(Inst::immediate(move_op, rd, Reg::T6, 0));
+    }
+}
+
+fn vector([low, high]: [i64; 2], rd: Reg, layout: Option<&Layout>, out: &mut impl FnMut(Inst)) {
+    let repeats = |size: &u32| low == high && low.rotate_left(8 * size) == low;
+    let size = [1, 2, 4].into_iter().find(repeats).unwrap_or(8);
+    let (lane, lanes) = (low >> (64 - 8 * size), Lanes::of(size));
+    if (-16..16).contains(&lane) {
+        let lanes = if low == high && matches!(low, -1 | 0) { Lanes::ANY } else { lanes };
+        out(Inst::immediate(Opcode::VmvVI, rd, Reg::ZERO, lane as i32).on(lanes));
+    } else {
+        integer(lane, Reg::T6, layout, out);
+        out(Inst::immediate(Opcode::VmvVX, rd, Reg::T6, 0).on(lanes));
+    }
+    if low != high {
+        integer(high, Reg::T6, layout, out);
+        out(Inst::registers(Opcode::Vslide1downVx, rd, Reg::T6, rd).on(lanes));
     }
 }
 

@@ -137,8 +137,15 @@ impl Object {
         });
     }
 
+    /// The offset, the opcode and the function of each call and each address.
+    pub fn references(&self) -> impl Iterator<Item = (u32, Opcode, u32)> {
+        let names_function =
+            |gap: &&Gap| matches!(gap.op, Opcode::CallFunction | Opcode::FunctionAddress);
+        self.gaps.iter().filter(names_function).map(|gap| (gap.at + gap.shift, gap.op, gap.target))
+    }
+
     /// Writes the function for an address, given the address of each function.
-    pub fn write(&self, mut out: &mut [u8], address: u64, functions: &[u64]) {
+    pub fn write(&self, mut out: &mut [u8], address: u64, function: impl Fn(u32) -> u64) {
         let mut put = |bytes: &[u8]| {
             out.split_off_mut(..bytes.len())
                 .expect("the room is the object's size")
@@ -150,7 +157,7 @@ impl Object {
             done = gap.at as usize;
             let target = match gap.op {
                 Opcode::Label => break,
-                Opcode::CallFunction | Opcode::FunctionAddress => functions[gap.target as usize],
+                Opcode::CallFunction | Opcode::FunctionAddress => function(gap.target),
                 _ => address + u64::from(self.offset(gap.target)),
             };
             fill(gap, target as i64 - (address as i64 + i64::from(gap.at + gap.shift)), &mut put);

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Context;
 use crate::allocate::{Allocation, FRAMELESS, Link, Place, Segment};
-use crate::isa::{Class, Inst, Opcode, Reg, RegSet};
+use crate::isa::{Class, Inst, Lanes, Opcode, Reg, RegSet};
 use crate::machine::{Function, Span, reset};
 use copies::Copies;
 use frame::Frame;
@@ -199,6 +199,7 @@ impl Rewriter<'_> {
     fn inst(&mut self, inst: &Inst, position: u32) {
         match inst.op {
             Opcode::Call => self.call(inst, position),
+            Opcode::Keep => {}
             Opcode::Check => self.check(inst, position),
             Opcode::Materialise => {
                 if let Some(Location::Register(reg)) = self.destination(inst.rd, position + 1) {
@@ -233,10 +234,18 @@ impl Rewriter<'_> {
             match segment.map(|segment| &self.allocation.segments[segment as usize]) {
                 Some(&Segment { place: Place::Register(reg), .. }) => (reg, false),
                 Some(segment) => (self.spare(class, written, Reg::ZERO, segment.liked), true),
-                None => (if class == Class::Float { Reg::FT11 } else { Reg::ZERO }, false),
+                // Selection has the use of the real vector registers that are never allocated.
+                None if inst.rd != Reg::ZERO && !inst.rd.is_virtual() => {
+                    return self.push(Inst { rs1, rs2, ..*inst });
+                }
+                None if class == Class::Integer => (Reg::ZERO, false),
+                None => (Reg::FT11.as_class(class), false),
             };
         if rs1 == Reg::SLOTS {
             self.access(Inst { rd, rs2, ..*inst }, self.frame.slots + i64::from(inst.imm));
+        } else if inst.op.needs_room() && [rs1, rs2].contains(&rd) {
+            self.push(Inst { rd: Reg::V8, rs1, rs2, ..*inst });
+            self.push(Inst::immediate(Opcode::VmvVV, rd, Reg::V8, 0).on(Lanes::ANY));
         } else {
             self.push(Inst { rd, rs1, rs2, ..*inst });
         }
@@ -291,7 +300,7 @@ impl Rewriter<'_> {
         for reg in std::mem::take(&mut self.stale).iter() {
             let owner = self.owners[reg.index()];
             if self.allocation.segments[owner as usize].span.end > position {
-                self.copy(self.memory(owner), Location::Register(reg));
+                self.copy(self.memory(owner), self.location(owner));
             }
         }
     }

@@ -6,6 +6,7 @@
 //! A `w32` is kept sign-extended. But where [`facts`] shows that no use looks at a register's upper
 //! bits, they may hold anything, and the masks and extensions that would clear them are left out.
 
+mod atomics;
 mod constants;
 mod control;
 mod facts;
@@ -13,6 +14,7 @@ mod float;
 mod integer;
 mod memory;
 mod tidy;
+mod vector;
 
 use cranelift_entity::EntityRef;
 use radc_ril::{self as ril, Cfg, Dominators, Features, Form, FuncId, Loops, Op, Type, Value};
@@ -91,7 +93,11 @@ pub fn select(context: &Context, id: FuncId, buffers: &mut Buffers, function: &m
 
 /// The file that holds values of a type.
 fn class(ty: Type) -> Class {
-    if ty.is_float() { Class::Float } else { Class::Integer }
+    match ty {
+        Type::F32 | Type::F64 => Class::Float,
+        Type::V128 => Class::Vector,
+        _ => Class::Integer,
+    }
 }
 
 /// `narrow` for a 32-bit type, else `wide`.
@@ -170,6 +176,9 @@ impl Selector<'_> {
             (Op::Copy, _) => self.reg(inst.args[0]),
             (Op::Select, _) => self.choose(inst),
             (_, Form::Load) => self.load(inst),
+            (Op::Fence, _) => return self.fence(),
+            _ if inst.op.is_atomic() => self.atomic(value),
+            _ if inst.op.is_vector() => self.vector(inst),
             _ if inst.ty.is_float() || inst.result.is_float() => self.float(inst),
             (Op::Add, _) if self.recipe(value).is_some() => return,
             (Op::Add, _) if self.facts(value).is_only_address => self.address_sum(value),

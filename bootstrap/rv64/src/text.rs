@@ -7,7 +7,7 @@ use radc_ril::{Data, DataId, FuncId, Linkage, Program, Symbol};
 use rustc_hash::FxHashSet;
 
 use crate::elf::START;
-use crate::isa::{Format, Inst, Opcode, Reg};
+use crate::isa::{Format, Inst, Opcode, Reg, Shape};
 use crate::link::start_up;
 
 /// A function's instructions and jump tables.
@@ -23,8 +23,13 @@ pub struct Plain<'a>(pub &'a Inst);
 impl Display for Plain<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let &Inst { op, rd, rs1, rs2, imm, .. } = self.0;
-        let name = op.mnemonic();
+        let (name, mask) = (op.mnemonic(), if op.is_merge() { ", v0" } else { "" });
         match (op, op.format()) {
+            (Opcode::LrW | Opcode::LrD, _) | (_, Format::VectorLoad) => {
+                write!(out, "{name} {rd}, ({rs1})")
+            }
+            (Opcode::VmvVI, _) => write!(out, "{name} {rd}, {imm}"),
+            (Opcode::VidV, _) => write!(out, "{name} {rd}"),
             (Opcode::Addi, _) if rs1 == Reg::ZERO => write!(out, "li {rd}, {imm}"),
             (Opcode::Addi, _) if imm == 0 => write!(out, "mv {rd}, {rs1}"),
             (Opcode::Jalr, _) if (rd, rs1, imm) == (Reg::ZERO, Reg::RA, 0) => write!(out, "ret"),
@@ -37,6 +42,12 @@ impl Display for Plain<'_> {
             (_, Format::Store) => write!(out, "{name} {rs2}, {imm}({rs1})"),
             (_, Format::Branch) => write!(out, "{name} {rs1}, {rs2}, .{imm:+}"),
             (_, Format::Jump) => write!(out, "{name} {rd}, .{imm:+}"),
+            (_, Format::Atomic) => write!(out, "{name} {rd}, {rs2}, ({rs1})"),
+            (_, Format::Configure) => write!(out, "{name} zero, {}", Shape::from_immediate(imm)),
+            (_, Format::Vector) => write!(out, "{name} {rd}, {rs2}, {rs1}{mask}"),
+            (_, Format::VectorImmediate) => write!(out, "{name} {rd}, {rs2}, {imm}{mask}"),
+            (_, Format::VectorUnary) => write!(out, "{name} {rd}, {rs2}"),
+            (_, Format::VectorStore) => write!(out, "{name} {rs2}, ({rs1})"),
             (_, Format::Bare | Format::Pseudo) => out.write_str(name),
         }
     }
@@ -165,6 +176,7 @@ impl Display for Assembly<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let features = self.program.target.features;
         let extensions = [
+            (features.vectors, "v"),
             (features.zicond, "_zicond"),
             (features.zba, "_zba"),
             (features.zbb, "_zbb"),
@@ -181,11 +193,23 @@ impl Display for Assembly<'_> {
         for ((id, function), listing) in self.program.functions.iter().zip(&self.listings) {
             let name = self.name(Symbol::Function(id));
             match function.linkage {
-                Linkage::Import { .. } => continue,
+                Linkage::Import { .. } => {
+                    if let Some(word) = crate::instruction(function) {
+                        writeln!(out, "\n    .text\n{name}:\n    .insn {word:#010x}\n    ret")?;
+                    }
+                    continue;
+                }
                 Linkage::Export(_) => write!(out, "\n    .globl {name}")?,
                 Linkage::Internal => {}
             }
             self.function(out, name, id.index(), listing)?;
+        }
+        for (symbol, id) in &self.program.exported_data {
+            let name = self.name(Symbol::Data(*id));
+            writeln!(out, "    .globl {symbol}")?;
+            if name != symbol {
+                writeln!(out, "    .set {symbol}, {name}")?;
+            }
         }
         self.program.data.iter().try_for_each(|(id, data)| self.datum(out, id, data))
     }

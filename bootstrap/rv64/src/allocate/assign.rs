@@ -31,6 +31,7 @@ struct Survey {
     claims: Claims,
     clobbers: RegSet,
     calls: f32,
+    has_calls: bool,
     operands: f32,
     definitions: f32,
     /// The places at the other ends of its moves, with what it saves to take each.
@@ -109,7 +110,7 @@ fn plainest(registers: RegSet, claims: Claims) -> Option<Reg> {
 impl Allocator {
     pub(super) fn assign(&mut self, function: &Function) -> Result<(), NeedsFrame> {
         let positions = 2 * function.insts.len();
-        let has_floats = function.virtuals.iter().any(|info| info.class == Class::Float);
+        let has_floats = function.virtuals.iter().any(|info| info.class != Class::Integer);
         self.result.occupancy.clear(Class::Integer, positions);
         self.result.occupancy.clear(Class::Float, if has_floats { positions } else { 0 });
 
@@ -195,6 +196,7 @@ impl Allocator {
             survey.claims.wanted |= claims.wanted;
             survey.clobbers |= clobbers;
             survey.calls += calls;
+            survey.has_calls |= !self.calls_within(segment.span).is_empty();
             survey.operands += segment.operands;
             survey.definitions += segment.definitions;
             survey.claimed |= segment.liked;
@@ -261,15 +263,19 @@ impl Allocator {
         let (survey, region) =
             (self.survey(info.class, bundle), &self.result.regions[first.region as usize]);
         let is_framed = first.region != FRAMELESS;
-        let allowed =
-            if is_framed { CALLER_SAVED | CALLEE_SAVED } else { CALLER_SAVED - survey.clobbers };
+        let allowed = match is_framed {
+            // No callee keeps a vector, whatever its proxy.
+            true if info.class == Class::Vector && survey.has_calls => CALLER_SAVED,
+            true => CALLER_SAVED | CALLEE_SAVED,
+            false => CALLER_SAVED - survey.clobbers,
+        };
         let free = (allowed & RegSet::class(info.class)) - survey.claims.taken;
         let mut best = survey.best_register(free, region, info);
         // A constant is never stored, and most other values only where they are defined.
         let moves = survey.moves_at(Place::Memory) + (survey.open_moves - survey.entering) * 0.9;
         let in_memory = survey.operands * f32::from(info.cost) + moves;
         // Outside a frame few values are live, so a constant always finds a register at its use.
-if in_memory < best.0 && (is_framed || info.recipe.is_some()) {
+        if in_memory < best.0 && (is_framed || info.recipe.is_some()) {
             best = (in_memory, Place::Memory);
         }
 

@@ -64,10 +64,10 @@ impl Allocator {
         candidates.sort_unstable_by_key(|&(weight, index, ..)| (weight, index));
         let mut excess = self.pressure.excess.clone();
         candidates.retain(|(_, _, class, loops)| {
-            let helps = loops.iter().any(|&(this, _)| excess[this as usize][*class as usize] > 0);
+            let helps = loops.iter().any(|&(this, _)| excess[this as usize][class.file()] > 0);
             loops
                 .iter()
-                .for_each(|&(this, _)| excess[this as usize][*class as usize] -= i32::from(helps));
+                .for_each(|&(this, _)| excess[this as usize][class.file()] -= i32::from(helps));
             helps
         });
         let mut displaced: Vec<_> = candidates.into_iter().map(|(_, index, ..)| index).collect();

@@ -25,7 +25,7 @@ pub struct Occupancy {
 impl Occupancy {
     /// Frees every register of a class.
     pub fn clear(&mut self, class: Class, mut positions: usize) {
-        for level in &mut self.levels[class as usize] {
+        for level in &mut self.levels[class.file()] {
             reset(level, positions, 0);
             positions = positions.div_ceil(FAN);
         }
@@ -34,10 +34,10 @@ impl Occupancy {
     /// Adds claims throughout a span that is not empty.
     #[inline]
     pub fn claim(&mut self, class: Class, span: Span, claims: Claims) {
-        let shift = 32 * class as u32;
+        let shift = 32 * class.file();
         let word = claims.taken.0 >> shift | claims.wanted.0 >> shift << 32;
         let (mut first, mut last) = (span.start as usize, span.end as usize - 1);
-        for level in &mut self.levels[class as usize] {
+        for level in &mut self.levels[class.file()] {
             level[first..=last].iter_mut().for_each(|entry| *entry |= word);
             (first, last) = (first / FAN, last / FAN);
         }
@@ -47,7 +47,7 @@ impl Occupancy {
     pub fn taken(&self, span: Span) -> RegSet {
         let classes = [Class::Integer, Class::Float]
             .into_iter()
-            .filter(|&class| !self.levels[class as usize][0].is_empty());
+            .filter(|&class| !self.levels[class.file()][0].is_empty());
         classes.fold(RegSet::EMPTY, |taken, class| taken | self.claims(class, span).taken)
     }
 
@@ -56,7 +56,7 @@ impl Occupancy {
     pub fn claims(&self, class: Class, span: Span) -> Claims {
         let union = |entries: &[u64]| entries.iter().fold(0, |union, entry| union | entry);
         let (mut word, mut start, mut end) = (0, span.start as usize, span.end as usize);
-        for (height, level) in self.levels[class as usize].iter().enumerate() {
+        for (height, level) in self.levels[class.file()].iter().enumerate() {
             if end - start <= 2 * FAN || height == 2 {
                 word |= union(&level[start..end]);
                 break;
@@ -65,7 +65,7 @@ impl Occupancy {
             word |= union(&level[start..first * FAN]) | union(&level[last * FAN..end]);
             (start, end) = (first, last);
         }
-        let half = |bits: u64| RegSet((bits & 0xffff_ffff) << (32 * class as u32));
+        let half = |bits: u64| RegSet((bits & 0xffff_ffff) << (32 * class.file()));
         Claims { taken: half(word), wanted: half(word >> 32) }
     }
 }

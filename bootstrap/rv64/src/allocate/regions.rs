@@ -31,7 +31,7 @@ pub struct Pressure {
 /// By class, how far the counts of live values exceed the registers of a set.
 fn excess_over(live: [i32; 2], registers: RegSet) -> [i32; 2] {
     [Class::Integer, Class::Float]
-        .map(|class| live[class as usize] - (registers & RegSet::class(class)).len() as i32)
+        .map(|class| live[class.file()] - (registers & RegSet::class(class)).len() as i32)
 }
 
 fn most(a: [i32; 2], b: [i32; 2]) -> [i32; 2] {
@@ -44,8 +44,8 @@ impl Allocator {
         reset(changes, 2 * function.insts.len() + 1, [0; 2]);
         for (ranges, info) in self.liveness.ranges.iter().zip(&function.virtuals) {
             for range in ranges {
-                changes[range.start as usize][info.class as usize] += 1;
-                changes[range.end as usize][info.class as usize] -= 1;
+                changes[range.start as usize][info.class.file()] += 1;
+                changes[range.end as usize][info.class.file()] -= 1;
             }
         }
         is_needy.clear();

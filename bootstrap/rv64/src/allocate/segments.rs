@@ -182,7 +182,7 @@ impl Allocator {
             if frequency > COLD.max(segment.definitions * LIKELY) {
                 segment.liked |= RegSet::of(port);
             }
-            self.hint(index, End::Register(port), frequency, position % 2 == 1);
+            self.hint(index, End::Register(port.proxy()), frequency, position % 2 == 1);
         }
     }
 

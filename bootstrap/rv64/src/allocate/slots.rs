@@ -74,18 +74,23 @@ impl Allocator {
             }
         }
         needy.sort_unstable();
-        let mut in_use = BinaryHeap::new();
+        let mut by_size = [BinaryHeap::new(), BinaryHeap::new()];
+        result.slot_count = 0;
         for (start, end, web) in needy {
+            let words = function.virtuals[result.webs[web].reg.index()].class.words();
+            let in_use = &mut by_size[words as usize - 1];
             let slot = match in_use.peek() {
                 Some(&Reverse((free_from, slot))) if free_from <= start => {
                     in_use.pop();
                     slot
                 }
-                _ => in_use.len() as u32,
+                _ => {
+                    result.slot_count += words;
+                    result.slot_count - words
+                }
             };
             in_use.push(Reverse((end, slot)));
             result.webs[web].slot = slot;
         }
-        result.slot_count = in_use.len() as u32;
     }
 }

@@ -1,6 +1,6 @@
 //! Instructions as bits, in the base encoding and in the C extension's.
 
-use super::{Format, Inst, Opcode, Reg};
+use super::{Format, Inst, Opcode, Reg, Shape};
 
 /// The bits `high` down to `low` of a value, moved to start at bit `to`.
 #[inline]
@@ -19,6 +19,9 @@ pub fn encode(inst: &Inst) -> u32 {
         Format::Store => bits(11, 5, 25) | bits(4, 0, 7),
         Format::Branch => bits(12, 12, 31) | bits(10, 5, 25) | bits(4, 1, 8) | bits(11, 11, 7),
         Format::Jump => bits(20, 20, 31) | bits(10, 1, 21) | bits(11, 11, 20) | bits(19, 12, 12),
+        Format::Configure => Shape::from_immediate(inst.imm).encode(),
+        Format::VectorImmediate => bits(4, 0, 15),
+        Format::VectorStore => return inst.op.bits() | (inst.rs2.0 & 31) << 7 | inst.rs1.0 << 15,
         _ => 0,
     };
     inst.op.bits() | registers | immediate

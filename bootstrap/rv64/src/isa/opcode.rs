@@ -18,6 +18,18 @@ pub enum Format {
     Branch,
     Jump,
     Bare,
+    /// The address is `rs1`.
+    Atomic,
+    /// The immediate is a [`Shape`](super::Shape), encoded.
+    Configure,
+    /// As in the encoding, `rs2` is the first operand and `rs1` the second.
+    Vector,
+    /// The operands are `rs2`, if any, and five bits.
+    VectorImmediate,
+    /// The operand is `rs2`, if any.
+    VectorUnary,
+    VectorLoad,
+    VectorStore,
     Pseudo,
 }
 
@@ -39,6 +51,8 @@ macro_rules! opcodes {
             Skip,
             /// Sets `rd`, which is also `rs3`, to `rs1`.
             MoveIf,
+            /// Keeps its operands alive, so that the result just before it gets another register.
+            Keep,
             /// Panics at the site `rs3` unless a condition holds. `imm` has it and the reason.
             Check,
             /// Calls `rs1`, unless the callee is known.
@@ -232,6 +246,113 @@ opcodes! {
     // Zicond
     CzeroEqz "czero.eqz" Registers 0x0e00_5033,
     CzeroNez "czero.nez" Registers 0x0e00_7033,
+    // A
+    Fence "fence rw, rw" Bare 0x0330_000f,
+    LrW "lr.w.aqrl" Atomic 0x1600_202f,
+    LrD "lr.d.aqrl" Atomic 0x1600_302f,
+    ScW "sc.w.rl" Atomic 0x1a00_202f,
+    ScD "sc.d.rl" Atomic 0x1a00_302f,
+    AmoswapW "amoswap.w.aqrl" Atomic 0x0e00_202f,
+    AmoswapD "amoswap.d.aqrl" Atomic 0x0e00_302f,
+    AmoaddW "amoadd.w.aqrl" Atomic 0x0600_202f,
+    AmoaddD "amoadd.d.aqrl" Atomic 0x0600_302f,
+    AmoxorW "amoxor.w.aqrl" Atomic 0x2600_202f,
+    AmoxorD "amoxor.d.aqrl" Atomic 0x2600_302f,
+    AmoandW "amoand.w.aqrl" Atomic 0x6600_202f,
+    AmoandD "amoand.d.aqrl" Atomic 0x6600_302f,
+    AmoorW "amoor.w.aqrl" Atomic 0x4600_202f,
+    AmoorD "amoor.d.aqrl" Atomic 0x4600_302f,
+    // V. The loads, and the stores, are in order of width.
+    Vsetivli "vsetivli" Configure 0xc000_7057,
+    RoundUp "csrwi vxrm, 0" Bare 0x00a0_5073,
+    Vle8 "vle8.v" VectorLoad 0x0200_0007,
+    Vle16 "vle16.v" VectorLoad 0x0200_5007,
+    Vle32 "vle32.v" VectorLoad 0x0200_6007,
+    Vle64 "vle64.v" VectorLoad 0x0200_7007,
+    Vse8 "vse8.v" VectorStore 0x0200_0027,
+    Vse16 "vse16.v" VectorStore 0x0200_5027,
+    Vse32 "vse32.v" VectorStore 0x0200_6027,
+    Vse64 "vse64.v" VectorStore 0x0200_7027,
+    Vadd "vadd.vv" Vector 0x0200_0057,
+    Vsub "vsub.vv" Vector 0x0a00_0057,
+    Vminu "vminu.vv" Vector 0x1200_0057,
+    Vmin "vmin.vv" Vector 0x1600_0057,
+    Vmaxu "vmaxu.vv" Vector 0x1a00_0057,
+    Vmax "vmax.vv" Vector 0x1e00_0057,
+    Vand "vand.vv" Vector 0x2600_0057,
+    Vor "vor.vv" Vector 0x2a00_0057,
+    Vxor "vxor.vv" Vector 0x2e00_0057,
+    Vrgather "vrgather.vv" Vector 0x3200_0057,
+    Vmseq "vmseq.vv" Vector 0x6200_0057,
+    Vmsne "vmsne.vv" Vector 0x6600_0057,
+    Vmsltu "vmsltu.vv" Vector 0x6a00_0057,
+    Vmslt "vmslt.vv" Vector 0x6e00_0057,
+    Vmsleu "vmsleu.vv" Vector 0x7200_0057,
+    Vmsle "vmsle.vv" Vector 0x7600_0057,
+    Vsaddu "vsaddu.vv" Vector 0x8200_0057,
+    Vsadd "vsadd.vv" Vector 0x8600_0057,
+    Vssubu "vssubu.vv" Vector 0x8a00_0057,
+    Vssub "vssub.vv" Vector 0x8e00_0057,
+    Vsmul "vsmul.vv" Vector 0x9e00_0057,
+    Vaaddu "vaaddu.vv" Vector 0x2200_2057,
+    Vmul "vmul.vv" Vector 0x9600_2057,
+    VmorMm "vmor.mm" Vector 0x6a00_2057,
+    Vfadd "vfadd.vv" Vector 0x0200_1057,
+    Vfsub "vfsub.vv" Vector 0x0a00_1057,
+    Vfmin "vfmin.vv" Vector 0x1200_1057,
+    Vfmax "vfmax.vv" Vector 0x1a00_1057,
+    Vfsgnj "vfsgnj.vv" Vector 0x2200_1057,
+    Vfsgnjn "vfsgnjn.vv" Vector 0x2600_1057,
+    Vfsgnjx "vfsgnjx.vv" Vector 0x2a00_1057,
+    Vmfeq "vmfeq.vv" Vector 0x6200_1057,
+    Vmfle "vmfle.vv" Vector 0x6600_1057,
+    Vmflt "vmflt.vv" Vector 0x6e00_1057,
+    Vmfne "vmfne.vv" Vector 0x7200_1057,
+    Vfdiv "vfdiv.vv" Vector 0x8200_1057,
+    Vfmul "vfmul.vv" Vector 0x9200_1057,
+    VsllVx "vsll.vx" Vector 0x9600_4057,
+    VsrlVx "vsrl.vx" Vector 0xa200_4057,
+    VsraVx "vsra.vx" Vector 0xa600_4057,
+    Vslide1downVx "vslide1down.vx" Vector 0x3e00_6057,
+    VrsubVi "vrsub.vi" VectorImmediate 0x0e00_3057,
+    VxorVi "vxor.vi" VectorImmediate 0x2e00_3057,
+    VrgatherVi "vrgather.vi" VectorImmediate 0x3200_3057,
+    VslideupVi "vslideup.vi" VectorImmediate 0x3a00_3057,
+    VslidedownVi "vslidedown.vi" VectorImmediate 0x3e00_3057,
+    VmseqVi "vmseq.vi" VectorImmediate 0x6200_3057,
+    VmsneVi "vmsne.vi" VectorImmediate 0x6600_3057,
+    VmsleVi "vmsle.vi" VectorImmediate 0x7600_3057,
+    VmsgtuVi "vmsgtu.vi" VectorImmediate 0x7a00_3057,
+    VsllVi "vsll.vi" VectorImmediate 0x9600_3057,
+    VsrlVi "vsrl.vi" VectorImmediate 0xa200_3057,
+    VsraVi "vsra.vi" VectorImmediate 0xa600_3057,
+    VnclipuWi "vnclipu.wi" VectorImmediate 0xba00_3057,
+    VnclipWi "vnclip.wi" VectorImmediate 0xbe00_3057,
+    VmergeVvm "vmerge.vvm" Vector 0x5c00_0057,
+    VmergeVxm "vmerge.vxm" Vector 0x5c00_4057,
+    VmergeVim "vmerge.vim" VectorImmediate 0x5c00_3057,
+    VfmergeVfm "vfmerge.vfm" Vector 0x5c00_5057,
+    VmvVV "vmv.v.v" Unary 0x5e00_0057,
+    VmvVX "vmv.v.x" Unary 0x5e00_4057,
+    VfmvVF "vfmv.v.f" Unary 0x5e00_5057,
+    VmvVI "vmv.v.i" VectorImmediate 0x5e00_3057,
+    VmvXS "vmv.x.s" VectorUnary 0x4200_2057,
+    VfmvFS "vfmv.f.s" VectorUnary 0x4200_1057,
+    VcpopM "vcpop.m" VectorUnary 0x4208_2057,
+    VidV "vid.v" VectorUnary 0x5208_a057,
+    VzextVf2 "vzext.vf2" VectorUnary 0x4a03_2057,
+    VsextVf2 "vsext.vf2" VectorUnary 0x4a03_a057,
+    VfsqrtV "vfsqrt.v" VectorUnary 0x4e00_1057,
+    VfcvtFXuV "vfcvt.f.xu.v" VectorUnary 0x4a01_1057,
+    VfcvtFXV "vfcvt.f.x.v" VectorUnary 0x4a01_9057,
+    VfcvtXuFV "vfcvt.xu.f.v" VectorUnary 0x4a00_1057,
+    VfcvtXFV "vfcvt.x.f.v" VectorUnary 0x4a00_9057,
+    VfwcvtFXuV "vfwcvt.f.xu.v" VectorUnary 0x4a05_1057,
+    VfwcvtFXV "vfwcvt.f.x.v" VectorUnary 0x4a05_9057,
+    VfwcvtFFV "vfwcvt.f.f.v" VectorUnary 0x4a06_1057,
+    VfncvtFFW "vfncvt.f.f.w" VectorUnary 0x4a0a_1057,
+    VfncvtXuFW "vfncvt.xu.f.w" VectorUnary 0x4a08_1057,
+    VfncvtXFW "vfncvt.x.f.w" VectorUnary 0x4a08_9057,
 }
 
 impl Opcode {
@@ -274,11 +395,26 @@ impl Opcode {
         matches!(self, Opcode::Call | Opcode::TailCall | Opcode::Abort | Opcode::Return)
     }
 
+    /// Whether its result may not share a register with an operand.
+    #[inline]
+    pub fn needs_room(self) -> bool {
+        use Opcode::*;
+        matches!(self, Vrgather | VrgatherVi | VzextVf2 | VsextVf2)
+            || matches!(self, VfwcvtFXuV | VfwcvtFXV | VfwcvtFFV)
+    }
+
+    /// Whether it chooses its lanes by the mask in `v0`.
+    pub fn is_merge(self) -> bool {
+        matches!(self.format(), Format::Vector | Format::VectorImmediate)
+            && self.bits() & 1 << 25 == 0
+    }
+
     /// Whether setting `rd` is all that it does.
     #[inline]
     pub fn is_pure(self) -> bool {
         use Format::*;
         matches!(self.format(), Registers | Unary | Truncate | Immediate | Shift | Upper)
+            || matches!(self.format(), Vector | VectorImmediate | VectorUnary)
             || self == Opcode::Materialise
     }
 }

@@ -3,14 +3,31 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-/// A register file.
+/// A kind of register. The allocator has vectors and floats share one file: it never gives out `v3`
+/// while `f3` is in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Integer,
     Float,
+    Vector,
 }
 
-/// `x0` to `x31`, then `f0` to `f31`, then [`Reg::SLOTS`], then the virtual registers.
+impl Class {
+    /// The 8-byte words that a value takes on the stack.
+    #[inline]
+    pub const fn words(self) -> u32 {
+        1 + matches!(self, Class::Vector) as u32
+    }
+
+    /// The number of the file that it is allocated in.
+    #[inline]
+    pub const fn file(self) -> usize {
+        !matches!(self, Class::Integer) as usize
+    }
+}
+
+/// `x0` to `x31`, then `f0` to `f31`, then [`Reg::SLOTS`]; from 96, `v0` to `v31`; then the virtual
+/// registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reg(pub u32);
 
@@ -21,13 +38,21 @@ impl Reg {
     pub const GP: Reg = Reg(3);
     pub const A0: Reg = Reg(10);
     pub const A1: Reg = Reg(11);
+    pub const A2: Reg = Reg(12);
+    pub const A3: Reg = Reg(13);
     pub const T5: Reg = Reg(30);
     pub const T6: Reg = Reg(31);
     pub const FT10: Reg = Reg(62);
     pub const FT11: Reg = Reg(63);
     /// As the base of an access: the start of the frame's `reserve` slots, not yet placed.
     pub const SLOTS: Reg = Reg(64);
-    pub const FIRST_VIRTUAL: Reg = Reg(65);
+    /// Holds the mask of a merge.
+    pub const V0: Reg = Reg(96);
+    /// Holds a vector that is made in parts.
+    pub const V8: Reg = Reg(104);
+    pub const V30: Reg = Reg(126);
+    pub const V31: Reg = Reg(127);
+    pub const FIRST_VIRTUAL: Reg = Reg(128);
 
     /// Whether the allocator has yet to place it.
     #[inline]
@@ -41,10 +66,26 @@ impl Reg {
         self.0 as usize
     }
 
-    /// The file of a real register.
+    /// The kind of a real register.
     #[inline]
     pub const fn class(self) -> Class {
-        if self.0 < 32 { Class::Integer } else { Class::Float }
+        match self.0 {
+            0..32 => Class::Integer,
+            32..64 => Class::Float,
+            _ => Class::Vector,
+        }
+    }
+
+    /// The register that stands for this real one in the allocator and in sets.
+    #[inline]
+    pub const fn proxy(self) -> Reg {
+        Reg(self.0 & 63)
+    }
+
+    /// The register of a class that this one stands for.
+    #[inline]
+    pub const fn as_class(self, class: Class) -> Reg {
+        if matches!(class, Class::Vector) { Reg(self.0 | 64) } else { self }
     }
 }
 
@@ -56,7 +97,8 @@ impl fmt::Display for Reg {
             fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11 ft8 ft9 ft10 ft11";
         match NAMES.split(' ').nth(self.index()) {
             Some(name) => out.write_str(name),
-            None => write!(out, "v{}", self.0),
+            None if (Reg::V0..=Reg::V31).contains(self) => write!(out, "v{}", self.0 & 31),
+            None => write!(out, "%{}", self.0),
         }
     }
 }
@@ -71,18 +113,18 @@ impl RegSet {
     /// The set of one register.
     #[inline]
     pub const fn of(reg: Reg) -> RegSet {
-        RegSet(1 << reg.0)
+        RegSet(1 << reg.proxy().0)
     }
 
-    /// All registers of a file.
+    /// All registers of a class. A vector is never in `v0` or `v8`.
     #[inline]
     pub const fn class(class: Class) -> RegSet {
-        RegSet(0xffff_ffff << (32 * class as u32))
+        RegSet([0xffff_ffff, 0xffff_ffff << 32, 0xffff_fefe << 32][class as usize])
     }
 
     #[inline]
     pub const fn contains(self, reg: Reg) -> bool {
-        self.0 >> reg.0 & 1 != 0
+        self.0 >> reg.proxy().0 & 1 != 0
     }
 
     #[inline]

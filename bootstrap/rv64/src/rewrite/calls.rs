@@ -61,17 +61,35 @@ impl Rewriter<'_> {
             self.note(|| Event::Leave);
         }
         let link = if leaves { Reg::ZERO } else { Reg::RA };
-        self.push(match call.callee {
-            Callee::Function(id) => call_function(id, link),
-            Callee::Indirect => Inst::immediate(Opcode::Jalr, link, target, 0),
-            Callee::System => Inst::bare(Opcode::Ecall, 0),
-        });
-        let link = if call.callee == Callee::System { RegSet::EMPTY } else { RegSet::of(link) };
+        match call.callee {
+            Callee::Function(id) => self.push(call_function(id, link)),
+            Callee::Indirect => self.push(Inst::immediate(Opcode::Jalr, link, target, 0)),
+            Callee::System => self.push(Inst::bare(Opcode::Ecall, 0)),
+            Callee::CompareAndSwap(size) => self.compare_and_swap(size),
+        }
+        let link = if call.callee.is_function() { RegSet::of(link) } else { RegSet::EMPTY };
         self.note(|| Event::Clobber(call.clobbers | link));
         self.stale |= clobbered;
         self.copies.overwrite(call.clobbers | link);
+        self.copies.forget_vectors();
         self.announce(call.results, Location::Outgoing);
         self.receive(call.results, position + 1, Location::Outgoing);
+    }
+
+    /// Stores `a2` at `a0` if `a1` is there, and gives what was there in `a0`. Clobbers `a3`.
+    fn compare_and_swap(&mut self, size: u32) {
+        use Opcode::*;
+        let (reserve, store) = if size == 4 { (LrW, ScW) } else { (LrD, ScD) };
+        let (again, done) = (self.new_label(), self.new_label());
+        self.code.insts.extend([
+            Inst::bare(Label, again),
+            Inst::registers(reserve, Reg::A3, Reg::A0, Reg::ZERO),
+            Inst::sink(Bne, Reg::A3, Reg::A1, done),
+            Inst::registers(store, Reg::T6, Reg::A0, Reg::A2),
+            Inst::sink(Bne, Reg::T6, Reg::ZERO, again),
+            Inst::bare(Label, done),
+            Inst::immediate(Addi, Reg::A0, Reg::A3, 0),
+        ]);
     }
 
     /// Stores the values that a call will clobber, and gives their registers.
@@ -86,11 +104,11 @@ impl Rewriter<'_> {
             };
             let memory = self.memory(segment);
             let is_kept = self.stale.contains(reg) || self.is_written_through(segment);
-            if !is_kept && matches!(memory, Location::Spill(_)) {
+            if !is_kept && !matches!(memory, Location::Recipe(_)) {
                 self.copy(Location::Register(reg), memory);
             }
             clobbered |= RegSet::of(reg);
-            self.owners[reg.index()] = segment;
+            self.owners[reg.proxy().index()] = segment;
         }
         clobbered
     }

@@ -54,6 +54,11 @@ impl Copies {
         }
     }
 
+    /// Notes a call, which may change vector registers whose proxies it keeps.
+    pub fn forget_vectors(&mut self) {
+        self.retain(|pair| pair.0.class() != Class::Vector);
+    }
+
     /// Notes that a register has been loaded from a place or stored to it.
     pub fn add(&mut self, reg: Reg, place: Location) {
         self.retain(|pair| pair.0 != reg && pair.1 != place);
@@ -80,11 +85,13 @@ impl Rewriter<'_> {
         };
         let free = (CALLER_SAVED & RegSet::class(class)) - taken(1) - RegSet::of(other);
         let free = free.prefer(free - self.copies.registers).prefer(liked);
-        free.prefer(free - taken(LOOKAHEAD)).last().unwrap_or(match (class, other) {
-            (Class::Integer, Reg::RA) => Reg::T6,
-            (Class::Integer, _) => Reg::RA,
-            (Class::Float, Reg::FT11) => Reg::FT10,
-            (Class::Float, _) => Reg::FT11,
-        })
+        let reg =
+            free.prefer(free - taken(LOOKAHEAD)).last().unwrap_or(match (class, other.proxy()) {
+                (Class::Integer, Reg::RA) => Reg::T6,
+                (Class::Integer, _) => Reg::RA,
+                (_, Reg::FT11) => Reg::FT10,
+                _ => Reg::FT11,
+            });
+        reg.as_class(class)
     }
 }

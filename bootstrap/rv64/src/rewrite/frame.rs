@@ -7,7 +7,7 @@ use super::Rewriter;
 use super::moves::Location;
 use super::verify::Event;
 use crate::allocate::{Allocation, FRAMELESS};
-use crate::isa::{Inst, Opcode, Reg, RegSet, immediate, split};
+use crate::isa::{Inst, Lanes, Opcode, Reg, RegSet, immediate, split};
 use crate::machine::Function;
 use crate::materialise;
 
@@ -44,7 +44,7 @@ impl Frame {
         let (start, word) = match location {
             Location::Outgoing(word) => (0, word),
             Location::Saved(word) => (self.saved, word),
-            Location::Spill(word) => (self.spills, word),
+            Location::Spill(word) | Location::Wide(word) => (self.spills, word),
             Location::Incoming(word) => (self.size, word),
             Location::Register(_) | Location::Recipe(_) => unreachable!("it is not in memory"),
         };
@@ -55,6 +55,12 @@ impl Frame {
 impl Rewriter<'_> {
     /// Adds a load or a store at an offset from `sp`.
     pub(super) fn access(&mut self, inst: Inst, offset: i64) {
+        if matches!(inst.op, Opcode::Vle8 | Opcode::Vse8) {
+            materialise::add(Reg::T6, Reg::SP, offset, Reg::T6, &mut |inst| {
+                self.code.insts.push(inst)
+            });
+            return self.push(Inst { rs1: Reg::T6, ..inst }.on(Lanes::ANY));
+        }
         if let Some(imm) = immediate(offset) {
             return self.push(Inst { rs1: Reg::SP, imm, ..inst });
         }

@@ -3,7 +3,7 @@
 use super::Rewriter;
 use super::verify::Event;
 use crate::allocate::{FRAMELESS, NONE, Place};
-use crate::isa::{Class, Inst, Opcode, Reg, RegSet};
+use crate::isa::{Class, Inst, Lanes, Opcode, Reg, RegSet};
 use crate::machine::reset;
 use crate::materialise;
 
@@ -14,6 +14,8 @@ pub enum Location {
     /// The recipe of this virtual register.
     Recipe(Reg),
     Spill(u32),
+    /// The two words of a spilled vector.
+    Wide(u32),
     /// A word of the area for saved registers.
     Saved(u32),
     /// A stack port of a call that this function makes.
@@ -28,7 +30,9 @@ impl Location {
     fn index(self) -> usize {
         match self {
             Location::Register(reg) => reg.index(),
-            Location::Spill(slot) => 64 + slot as usize,
+            Location::Spill(slot) | Location::Wide(slot) => {
+                Reg::FIRST_VIRTUAL.index() + slot as usize
+            }
             _ => 0,
         }
     }
@@ -47,8 +51,8 @@ pub struct Moves {
 impl Moves {
     /// Makes room for a function's spill slots.
     pub fn prepare(&mut self, slot_count: u32) {
-        reset(&mut self.readers, 64 + slot_count as usize, 0);
-        reset(&mut self.writers, 64 + slot_count as usize, None);
+        reset(&mut self.readers, Reg::FIRST_VIRTUAL.index() + slot_count as usize, 0);
+        reset(&mut self.writers, Reg::FIRST_VIRTUAL.index() + slot_count as usize, None);
     }
 }
 
@@ -56,8 +60,10 @@ impl Rewriter<'_> {
     /// Where a segment's value is when it is not in a register.
     pub(super) fn memory(&self, segment: u32) -> Location {
         let web = &self.allocation.webs[self.allocation.segments[segment as usize].web as usize];
-        match self.function.virtuals[web.reg.index()].recipe {
+        let info = &self.function.virtuals[web.reg.index()];
+        match info.recipe {
             Some(_) => Location::Recipe(web.reg),
+            None if info.class == Class::Vector => Location::Wide(web.slot),
             None => Location::Spill(web.slot),
         }
     }
@@ -103,7 +109,7 @@ impl Rewriter<'_> {
             from.is_some_and(|from| web(from) == web(to) && self.is_written_through(from));
         match self.location(to) {
             Location::Recipe(_) => {}
-            Location::Spill(_) if is_stored => {}
+            Location::Spill(_) | Location::Wide(_) if is_stored => {}
             location @ Location::Register(_) if self.is_written_through(to) && !is_stored => {
                 self.plan(source, location);
                 self.plan(source, self.memory(to));
@@ -176,13 +182,23 @@ impl Rewriter<'_> {
         let (Some(&first), Some(&last)) = (cycle.first(), cycle.last()) else { return };
         // Far slots are reached through `t6`, and a float register holds any bits.
         let in_integers = cycle.iter().all(|place| place.index() < 32);
-        let temporary = Location::Register(if in_integers { Reg::T6 } else { Reg::FT10 });
+        let other = if self.holds_vector(first) { Reg::V30 } else { Reg::FT10 };
+        let temporary = Location::Register(if in_integers { Reg::T6 } else { other });
         self.copy(first, temporary);
         cycle.windows(2).for_each(|pair| self.copy(pair[1], pair[0]));
         self.copy(temporary, last);
     }
 
-    /// Copies 64 bits. Between two places in memory it goes through `ra` or `ft11`.
+    /// Whether a place is known to be one of a vector.
+    fn holds_vector(&self, place: Location) -> bool {
+        match place {
+            Location::Register(reg) => reg.class() == Class::Vector,
+            Location::Recipe(value) => self.function.virtuals[value.index()].class == Class::Vector,
+            _ => matches!(place, Location::Wide(_)),
+        }
+    }
+
+    /// Copies 64 bits, or a vector. From memory to memory it goes through `ra`, `ft11` or `v31`.
     pub(super) fn copy(&mut self, from: Location, to: Location) {
         match (from, to) {
             (_, Location::Register(to)) if self.copies.find(from, to.class()) == Some(to) => return,
@@ -192,6 +208,7 @@ impl Rewriter<'_> {
                     (Class::Float, Class::Float) => Inst::registers(Opcode::FsgnjD, to, from, from),
                     (Class::Integer, Class::Float) => Inst::immediate(Opcode::FmvDX, to, from, 0),
                     (Class::Float, Class::Integer) => Inst::immediate(Opcode::FmvXD, to, from, 0),
+                    _ => Inst::immediate(Opcode::VmvVV, to, from, 0).on(Lanes::ANY),
                 });
             }
             (Location::Recipe(value), Location::Register(to)) => {
@@ -201,18 +218,20 @@ impl Rewriter<'_> {
                 materialise::expand(recipe, to, self.context.layout, self.frame.slots, out);
             }
             (_, Location::Register(to)) => {
-                let op = if to.class() == Class::Float { Opcode::Fld } else { Opcode::Ld };
+                let op = [Opcode::Ld, Opcode::Fld, Opcode::Vle8][to.class() as usize];
                 self.access(Inst::immediate(op, to, Reg::ZERO, 0), self.frame.offset(from));
             }
             (Location::Register(from), _) => {
-                let op = if from.class() == Class::Float { Opcode::Fsd } else { Opcode::Sd };
+                let op = [Opcode::Sd, Opcode::Fsd, Opcode::Vse8][from.class() as usize];
                 self.access(Inst::sink(op, Reg::ZERO, from, 0), self.frame.offset(to));
             }
             _ => {
                 let is_integer =
                     |value: Reg| self.function.virtuals[value.index()].class == Class::Integer;
                 let needs_integer = matches!(from, Location::Recipe(value) if is_integer(value));
-                let through = Location::Register(if needs_integer { Reg::RA } else { Reg::FT11 });
+                let is_vector = self.holds_vector(from) || self.holds_vector(to);
+                let other = if is_vector { Reg::V31 } else { Reg::FT11 };
+                let through = Location::Register(if needs_integer { Reg::RA } else { other });
                 self.copy(from, through);
                 return self.copy(through, to);
             }
@@ -221,8 +240,13 @@ impl Rewriter<'_> {
             self.overwrite(reg);
         }
         match (from, to) {
-            (Location::Register(reg), place @ (Location::Spill(_) | Location::Register(_)))
-            | (place @ Location::Spill(_), Location::Register(reg)) => self.copies.add(reg, place),
+            (
+                Location::Register(reg),
+                place @ (Location::Spill(_) | Location::Wide(_) | Location::Register(_)),
+            )
+            | (place @ (Location::Spill(_) | Location::Wide(_)), Location::Register(reg)) => {
+                self.copies.add(reg, place)
+            }
             (Location::Recipe(value), Location::Register(reg))
                 if self.allocation.web_of[value.index()] != NONE =>
             {

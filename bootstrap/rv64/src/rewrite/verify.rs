@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::moves::Location;
 use crate::abi::CALLEE_SAVED;
-use crate::isa::{Reg, RegSet};
+use crate::isa::{Class, Reg, RegSet};
 use crate::machine::Function;
 
 /// Something that the code does.
@@ -125,7 +125,11 @@ impl State {
                     }
                 }
                 Event::Clobber(registers) => {
-                    registers.iter().for_each(|reg| self.empty(Location::Register(reg)))
+                    let vectors =
+                        ((registers | CALLEE_SAVED) & RegSet::class(Class::Vector)).iter();
+                    let all =
+                        registers.iter().chain(vectors.map(|reg| reg.as_class(Class::Vector)));
+                    all.for_each(|reg| self.empty(Location::Register(reg)))
                 }
                 Event::Unwind => drop(self.retain(|fact| matches!(fact.0, Location::Register(_)))),
                 Event::Fork => skipped = self.clone(),
@@ -182,7 +186,7 @@ impl Trace {
 mod tests {
     use super::*;
 
-    const VALUE: Reg = Reg(70);
+    const VALUE: Reg = Reg::FIRST_VIRTUAL;
     const A0: Location = Location::Register(Reg::A0);
 
     fn replay(middle: &[Event]) -> Result<(), String> {

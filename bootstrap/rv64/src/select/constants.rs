@@ -11,6 +11,11 @@ use crate::isa::{Class, Inst, Opcode, Reg};
 use crate::machine::{Need, Recipe, Virtual, reset};
 use crate::materialise;
 
+/// The recipe of a `v128`.
+pub(super) fn vector_recipe(bits: u128) -> Recipe {
+    Recipe::Vector(bits as i64, (bits >> 64) as i64)
+}
+
 impl Selector<'_> {
     /// The value of an integer that is known now. In an executable, so are the addresses of data.
     #[inline]
@@ -33,6 +38,8 @@ impl Selector<'_> {
         Some(match (inst.op, inst.ty) {
             (Op::Const | Op::Undef, Type::F32) => Recipe::Single(inst.imm),
             (Op::Const | Op::Undef, Type::F64) => Recipe::Double(inst.imm),
+            (Op::Undef, Type::V128) => Recipe::Vector(0, 0),
+            (Op::Vconst | Op::Const, Type::V128) => vector_recipe(inst.vector_bits()?),
             (Op::Data, _) if self.context.layout.is_none() => {
                 Recipe::Data(inst.data_id(), inst.offset())
             }
@@ -142,8 +149,12 @@ impl Selector<'_> {
                 return reg;
             }
         }
-        let is_float = matches!(recipe, Recipe::Single(_) | Recipe::Double(_));
-        let reg = self.ghost(recipe, if is_float { Class::Float } else { Class::Integer });
+        let class = match recipe {
+            Recipe::Single(_) | Recipe::Double(_) => Class::Float,
+            Recipe::Vector(..) => Class::Vector,
+            _ => Class::Integer,
+        };
+        let reg = self.ghost(recipe, class);
         self.function.virtuals[reg.index()].cost = materialise::cost(recipe, self.context.layout);
         self.buffers.held.insert(recipe, (reg, home, here));
         if home == self.block {
@@ -165,7 +176,7 @@ impl Selector<'_> {
         }
         let preheader = self.buffers.preheaders[block.inner_loop as usize];
         // Rare uses may pay together. Where they do not, the allocator makes the constant at each.
-let pays = self.function.blocks[preheader as usize].frequency < block.frequency * 32.0;
+        let pays = self.function.blocks[preheader as usize].frequency < block.frequency * 32.0;
         if pays { preheader } else { self.block }
     }
 }

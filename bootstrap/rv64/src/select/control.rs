@@ -94,6 +94,12 @@ impl Selector<'_> {
                 let equal = self.binary(by_width(inst.ty, Opcode::FeqS, Opcode::FeqD), a, b);
                 (Cond::Eq, equal, Reg::ZERO)
             }
+            // Both end by testing a count of lanes.
+            (Op::Vany | Op::Vall, _) => match self.own_definition(value).copied() {
+                Some(last) if inst.op == Op::Vany => (Cond::Ne, last.rs2, Reg::ZERO),
+                Some(last) => (Cond::Eq, last.rs1, Reg::ZERO),
+                None => (Cond::Ne, self.reg(value), Reg::ZERO),
+            },
             (Op::Xor, Some(1)) if self.is_boolean(a) => (Cond::Eq, self.reg(a), Reg::ZERO),
             (Op::And, Some(bit)) if bit.count_ones() == 1 && immediate(bit).is_none() => {
                 let bits = self.reg(a);
@@ -186,7 +192,7 @@ impl Selector<'_> {
             }
             Exit::Switch(switch) => self.switch(switch),
             Exit::Return(values) => {
-                let (args, _) = self.hand_over(values, Ports::function());
+                let (args, _) = self.hand_over(values, Ports::function(self.context));
                 let (callee, clobbers) = (Callee::Indirect, RegSet::EMPTY);
                 self.function.calls.push(Call { callee, args, results: Span::default(), clobbers });
                 Inst::bare(Opcode::Return, self.function.calls.len() as i32 - 1)
@@ -234,7 +240,12 @@ impl Selector<'_> {
             index = self.binary(by_width(ty, Opcode::Subw, Opcode::Sub), index, first);
         }
         let default = &self.source[switch.edges[0].target];
-        let is_covered = default.insts.is_empty() && default.exit == Exit::Unreachable
+        // Stores that lead nowhere cannot be seen.
+        let is_silent = default
+            .insts
+            .iter()
+            .all(|&inst| self.source[inst].op == Op::Store || !self.source[inst].has_effect());
+        let is_covered = is_silent && default.exit == Exit::Unreachable
             || self.bits(index) < 32 && 1 << self.bits(index) <= count;
         let limit = if is_covered { Reg::ZERO } else { self.number(count as i64) };
 
@@ -255,7 +266,7 @@ impl Selector<'_> {
 
     /// Gives values new registers and the ports that they arrive in; also counts their stack words.
     pub(super) fn receive(&mut self, values: &[Value]) -> (Span, u32) {
-        self.transfer(values, Ports::function(), |this, value| {
+        self.transfer(values, Ports::function(self.context), |this, value| {
             let reg = this.function.fresh(class(this.source.type_of(value)));
             this.buffers.facts[value.index()].reg = reg;
             reg
@@ -263,7 +274,7 @@ impl Selector<'_> {
     }
 
     /// Gives values the ports that they leave in; also counts their stack words.
-    fn hand_over(&mut self, values: &[Value], ports: Ports) -> (Span, u32) {
+    pub(super) fn hand_over(&mut self, values: &[Value], ports: Ports) -> (Span, u32) {
         self.transfer(values, ports, Self::movable)
     }
 
@@ -291,13 +302,19 @@ impl Selector<'_> {
         let (callee, target, mut clobbers) = match self.source.direct_callee(value) {
             Some(id) => (Callee::Function(id), Reg::ZERO, self.context.clobbers[id.index()]),
             None if self.source[value].op == Op::Ecall => {
-                (Callee::System, Reg::ZERO, RegSet::EMPTY)
+                // Linux keeps no vector register across a system call.
+                let vectors = RegSet::class(Class::Vector) & abi::CALLER_SAVED;
+                (
+                    Callee::System,
+                    Reg::ZERO,
+                    if self.features.vectors { vectors } else { RegSet::EMPTY },
+                )
             }
             None => (Callee::Indirect, self.movable(call.callee()), abi::CALLER_SAVED),
         };
         let (args, argument_words) = match callee {
             Callee::System => self.hand_over(&call.operands, Ports::system()),
-            _ => self.hand_over(call.args(), Ports::function()),
+            _ => self.hand_over(call.args(), Ports::function(self.context)),
         };
         let (results, result_words) =
             self.receive(if op == Opcode::Call { &call.results } else { &[] });
@@ -320,7 +337,7 @@ impl Selector<'_> {
         let &last = block.insts.last().filter(|&&last| self.source[last].op == Op::Call)?;
         let call = self.source.call(last);
         let in_registers = |values: &[Value]| {
-            let mut ports = Ports::function();
+            let mut ports = Ports::function(self.context);
             values.iter().all(|&value| {
                 matches!(ports.next(class(self.source.type_of(value))), Port::Register(_))
             })
@@ -328,7 +345,11 @@ impl Selector<'_> {
         match &block.exit {
             Exit::Unreachable => in_registers(&call.results).then_some(Opcode::Abort),
             // The callee may hold the address of a slot.
-            exit if self.context.optimise && self.buffers.slot_offsets.is_empty() => {
+            exit if call.tail == radc_ril::Tail::Required
+                || (call.tail == radc_ril::Tail::Free
+                    && self.context.optimise
+                    && self.buffers.slot_offsets.is_empty()) =>
+            {
                 let is_last = returned(self.source, exit)? == call.results;
                 (is_last && in_registers(call.args()) && in_registers(&call.results))
                     .then_some(Opcode::TailCall)

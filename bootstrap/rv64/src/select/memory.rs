@@ -4,11 +4,16 @@ use cranelift_entity::EntityRef;
 use radc_ril::{self as ril, Op, Type, Value};
 
 use super::{Selector, class};
-use crate::isa::{Inst, Opcode, Reg, immediate, split};
+use crate::isa::{Class, Inst, Lanes, Opcode, Reg, Shape, immediate, split};
 use crate::machine::{Need, Recipe};
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, inst: &ril::Inst) -> Reg {
+        if inst.ty == Type::V128 {
+            let rd = self.function.fresh(Class::Vector);
+            self.access_vector(inst, Opcode::Vle8, rd, Reg::ZERO);
+            return rd;
+        }
         let op = match (inst.ty, inst.op) {
             (Type::W8, Op::Sload) => Opcode::Lb,
             (Type::W16, Op::Sload) => Opcode::Lh,
@@ -29,6 +34,10 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, inst: &ril::Inst) {
         let (mut ty, value) = (inst.ty, inst.args[1]);
+        if ty == Type::V128 {
+            let source = self.reg(value);
+            return self.access_vector(inst, Opcode::Vse8, Reg::ZERO, source);
+        }
         let source = match self.source.constant(value) {
             // The bits of a float constant need no float register.
             Some(bits) => {
@@ -47,6 +56,16 @@ impl Selector<'_> {
         };
         let (base, offset) = self.address(inst.args[0], inst.offset());
         self.push(Inst::sink(op, base, source, offset));
+    }
+
+    /// A vector access takes no offset, and its lanes must be aligned.
+    fn access_vector(&mut self, inst: &ril::Inst, op: Opcode, rd: Reg, stored: Reg) {
+        let (mut base, offset) = self.address(inst.args[0], inst.offset());
+        if offset != 0 || base == Reg::SLOTS {
+            base = self.immediate(Opcode::Addi, base, offset);
+        }
+        let widest = Shape::full(inst.access_align().min(8));
+        self.push(Inst::registers(op, rd, base, stored).on(Lanes::UpTo(widest)));
     }
 
     /// Selects a sum that is only used as an address, and leaves its last 12 bits to the uses.

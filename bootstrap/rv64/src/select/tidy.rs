@@ -23,7 +23,9 @@ impl Selector<'_> {
             {
                 let insts = &mut function.insts[block.insts.range()];
                 let Some(at) = insts.iter().rposition(|inst| inst.rd == next) else { continue };
-                if !insts[at].op.is_pure() || !insts[at].sources().contains(&param) {
+                // A merge must stay near its mask.
+                let is_free = insts[at].op.is_pure() && !insts[at].op.is_merge();
+                if !is_free || !insts[at].sources().contains(&param) {
                     continue;
                 }
                 let insts = &mut insts[at..];
@@ -55,6 +57,8 @@ impl Selector<'_> {
                 if !is_used[inst.rd.index()] && inst.op.is_pure() {
                     continue;
                 }
+                // A real register is written many times.
+                is_used[inst.rd.index()] &= inst.rd.is_virtual();
                 inst.sources().iter().for_each(|source| is_used[source.index()] = true);
                 if inst.op.has_call() {
                     let args = &function.transfers[function.calls[inst.imm as usize].args.range()];

@@ -2,7 +2,7 @@
 
 use super::oracle;
 use crate::isa::{
-    Format, Inst, Opcode, Reg, compress_branch, compress_jump, encode, encode_shortest,
+    Format, Inst, Opcode, Reg, Shape, compress_branch, compress_jump, encode, encode_shortest,
 };
 use crate::text::Plain;
 
@@ -18,7 +18,38 @@ fn files(op: Opcode) -> (bool, bool) {
     }
 }
 
+/// An instruction of the V extension, with the kinds of register that its name implies.
+fn vector_sample(op: Opcode) -> Inst {
+    let (name, vector) = (op.mnemonic(), |number: u32| Reg(Reg::V0.0 + number));
+    let rd = match name {
+        "vmv.x.s" | "vcpop.m" => Reg(9),
+        "vfmv.f.s" => Reg(41),
+        _ => vector(9),
+    };
+    let rs1 = match name.rsplit('.').next() {
+        Some("vx" | "vxm" | "x") => Reg(21),
+        Some("vfm" | "f") => Reg(53),
+        _ => vector(21),
+    };
+    match op.format() {
+        Format::Vector => Inst::registers(op, rd, rs1, vector(18)),
+        Format::Unary => Inst::immediate(op, rd, rs1, 0),
+        Format::VectorLoad => Inst::immediate(op, rd, Reg(21), 0),
+        Format::VectorStore => Inst::sink(op, Reg(21), vector(18), 0),
+        _ if op == Opcode::VmvVI => Inst::immediate(op, rd, Reg::ZERO, -11),
+        _ if op == Opcode::VidV => Inst::immediate(op, rd, Reg::ZERO, 0),
+        _ => Inst::new(op, rd, Reg::ZERO, vector(18), 13),
+    }
+}
+
 fn samples(op: Opcode) -> Vec<Inst> {
+    if op == Opcode::Vsetivli {
+        let shapes = [1, 2, 4, 8].map(Shape::full).into_iter().chain([1, 2, 4].map(Shape::half));
+        return shapes.map(|shape| Inst::bare(op, shape.to_immediate())).collect();
+    }
+    if op.mnemonic().starts_with('v') {
+        return vec![vector_sample(op)];
+    }
     let immediates: &[i32] = match op.format() {
         Format::Immediate | Format::Load | Format::Store => &[
             -2048, -512, -33, -32, -16, 0, 1, 4, 8, 31, 32, 88, 124, 168, 248, 252, 336, 496, 504,
@@ -53,7 +84,8 @@ fn samples(op: Opcode) -> Vec<Inst> {
         let (rd, base) = (file(rd, float_result), Reg(rs1));
         let (rs1, rs2) = (file(rs1, float_sources), file(rs2, float_sources));
         insts.push(match op.format() {
-            Format::Registers => Inst::registers(op, rd, rs1, rs2),
+            _ if matches!(op, Opcode::LrW | Opcode::LrD) => Inst::immediate(op, rd, rs1, 0),
+            Format::Registers | Format::Atomic => Inst::registers(op, rd, rs1, rs2),
             Format::Load => Inst::immediate(op, rd, base, imm),
             Format::Store | Format::Branch => Inst::sink(op, base, rs2, imm),
             Format::Upper | Format::Jump => Inst::immediate(op, rd, Reg::ZERO, imm),
@@ -74,7 +106,8 @@ fn compare(option: &str, encoded: &[(String, Vec<u8>)]) {
     )
     .unwrap();
     let run = |tool, args: &[&str]| oracle(tool, args, folder.path());
-    if run("riscv64-linux-gnu-as", &["-march=rv64gc_zba_zbb_zbs", "all.s", "-o", "all.o"]).is_none()
+    if run("riscv64-linux-gnu-as", &["-march=rv64gcv_zba_zbb_zbs", "all.s", "-o", "all.o"])
+        .is_none()
     {
         return;
     }
