@@ -6,10 +6,18 @@ mod bootstrap;
 mod build;
 #[allow(dead_code, reason = "each harness uses a part of it")]
 mod driver;
+#[path = "commands/interop.rs"]
+mod interop;
+#[path = "commands/library.rs"]
+mod library;
+#[path = "commands/psabi.rs"]
+mod psabi;
 #[path = "commands/ril.rs"]
 mod ril;
 #[path = "commands/run.rs"]
 mod run;
+#[path = "commands/wasm_input.rs"]
+mod wasm_input;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +29,11 @@ use crate::driver::{Outcome, finish, radc};
 
 const TARGETS: [&str; 2] = ["riscv64", "wasm32"];
 const HELLO: &str = "fn main() { @print(\"hello\\n\"); }\n";
+
+/// Whether the tests that need other toolchains are to run.
+fn has_oracles() -> bool {
+    std::env::var_os("RADC_ORACLES").is_some()
+}
 
 /// A temporary folder to run `radc` in.
 struct Folder(TempDir);
@@ -57,6 +70,17 @@ impl Folder {
     /// Runs `radc` with arguments that hold no space.
     fn radc(&self, arguments: &str) -> Outcome {
         finish(radc().args(arguments.split_whitespace()).current_dir(&self.0), None)
+    }
+
+    /// Runs a shell command, which must succeed, with the compiler in `$RADC`. Gives its output.
+    #[track_caller]
+    fn shell(&self, line: &str) -> String {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", line]).env("RADC", radc().get_program()).current_dir(&self.0);
+        shell.envs(radc().get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let outcome = finish(&mut shell, None);
+        assert_eq!(outcome.status, Some(0), "{line}: {}", outcome.stderr);
+        String::from_utf8(outcome.stdout).unwrap()
     }
 
     /// Runs `radc`, which must succeed, and gives its output.

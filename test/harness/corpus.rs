@@ -14,6 +14,11 @@ use crate::driver::{CONFIGURATIONS, Configuration, Outcome, finish, radc};
 
 const COMPILE_ERROR: i32 = 1;
 const PANIC: i32 = 101;
+/// The shortest vector registers, and longer ones whose unused part is overwritten.
+const VECTOR_CPUS: [&str; 2] = [
+    "rv64,v=true,vext_spec=v1.0,vlen=128",
+    "rv64,v=true,vext_spec=v1.0,vlen=256,rvv_ta_all_1s=true",
+];
 
 /// A program and what it should do.
 #[derive(Clone)]
@@ -27,7 +32,10 @@ fn find_cases(folder: &Path, cases: &mut Vec<Case>) {
     let mut entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
         let path = entry.expect("the corpus can be read").into_path();
-        if path.join("main.rad").exists() {
+        if path.join("Makefile").exists() {
+            // It needs another toolchain, and `commands/interop.rs` runs it.
+            entries.skip_current_dir();
+        } else if path.join("main.rad").exists() {
             cases.push(Case { root: path.join("main.rad"), stem: path });
             entries.skip_current_dir();
         } else if path.extension().is_some_and(|extension| extension == "rad" || extension == "ril")
@@ -138,15 +146,26 @@ impl Case {
             radc().arg("run").arg(&program).current_dir(&folder),
             input.as_deref(),
         ))?;
+        if configuration.mode == "self-hosted" && std::env::var_os("RADC_ORACLES").is_some() {
+            let piped = folder.path().join("piped");
+            configuration.build_through_ril(&self.root, &piped)?;
+            self.judge_run(&finish(
+                radc().arg("run").arg(&piped).current_dir(&folder),
+                input.as_deref(),
+            ))?;
+        }
         // Debian's qemu has no Zicond.
         if configuration.target == "riscv64"
             && configuration.mode != "extended"
             && std::env::var_os("RADC_ORACLES").is_some()
         {
-            self.judge_run(&finish(
-                Command::new("qemu-riscv64").arg(&program).current_dir(&folder),
-                input.as_deref(),
-            ))?;
+            let cpus: &[&str] =
+                if configuration.mode == "vectors" { &VECTOR_CPUS } else { &["rv64"] };
+            for cpu in cpus {
+                let mut qemu = Command::new("qemu-riscv64");
+                qemu.args(["-cpu", cpu]).arg(&program).current_dir(&folder);
+                self.judge_run(&finish(&mut qemu, input.as_deref()))?;
+            }
         }
         Ok(())
     }

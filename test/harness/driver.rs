@@ -14,7 +14,7 @@ pub struct Configuration {
 }
 
 /// Both targets with each compiler and mode, and RV64 with its extensions. Unoptimised come first.
-pub const CONFIGURATIONS: [Configuration; 7] = [
+pub const CONFIGURATIONS: [Configuration; 8] = [
     Configuration { target: "riscv64", mode: "plain", flags: &["-O0"] },
     Configuration { target: "riscv64", mode: "optimised", flags: &[] },
     Configuration {
@@ -22,6 +22,7 @@ pub const CONFIGURATIONS: [Configuration; 7] = [
         mode: "extended",
         flags: &["--march", "rv64gc_zba_zbb_zbs_zicond"],
     },
+    Configuration { target: "riscv64", mode: "vectors", flags: &["--march", "rv64gcv"] },
     Configuration { target: "riscv64", mode: "self-hosted", flags: &["--self-hosted"] },
     Configuration { target: "wasm32", mode: "plain", flags: &["-O0"] },
     Configuration { target: "wasm32", mode: "optimised", flags: &[] },
@@ -61,6 +62,25 @@ pub fn finish(command: &mut Command, input: Option<&Path>) -> Outcome {
 }
 
 impl Configuration {
+    /// Writes binary RIL this way, and has the Rust compiler optimise and build that.
+    pub fn build_through_ril(&self, root: &Path, output: &Path) -> Result<(), String> {
+        let ril = output.with_extension("rilb");
+        let mut write = radc();
+        write
+            .arg("build")
+            .arg(root)
+            .args(["--emit", "rilb", "--target", self.target])
+            .args(self.flags)
+            .arg("-o")
+            .arg(&ril);
+        let mut build = radc();
+        build.arg("build").arg(&ril).arg("-o").arg(output);
+        [write, build].iter_mut().try_for_each(|step| match finish(step, None) {
+            Outcome { status: Some(0), .. } => Ok(()),
+            failure => Err(format!("through RIL:\n{}", failure.stderr)),
+        })
+    }
+
     pub fn build(&self, root: &Path, output: &Path) -> Outcome {
         finish(
             radc()

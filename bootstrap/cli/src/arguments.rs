@@ -36,12 +36,12 @@ pub enum Command {
 /// What to compile, and how.
 #[derive(Args, Clone, Default)]
 pub struct Source {
-    /// A package's root .rad file, a .lib file that lists it first, or a .ril file
+    /// A package's root .rad file, a .lib file that lists it first, or a .ril or .rilb file
     pub file: PathBuf,
-    /// riscv64, wasm32, or a full triple
+    /// riscv64, wasm32, riscv64-unknown-none-elf or wasm32-unknown-unknown
     #[arg(long, value_name = "T")]
     pub target: Option<Target>,
-    /// The RISC-V extensions to use, such as rv64gc_zba_zbb
+    /// The extensions to use, such as rv64gcv_zba_zbb or, for wasm32, simd128
     #[arg(long, value_name = "M")]
     pub march: Option<String>,
     /// -O0 skips the optimiser
@@ -50,9 +50,15 @@ pub struct Source {
     /// Leave out the names of functions
     #[arg(long)]
     pub strip: bool,
-    /// Make another package available
+    /// Where a bare-metal program is loaded [default: 0x80000000]
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    pub base: Option<u64>,
+    /// Make another package available, by its root or its .lib file
     #[arg(long = "pkg", value_name = "NAME=ROOT.rad", value_parser = package)]
     pub packages: Vec<(String, PathBuf)>,
+    /// Let a module that is translated to RV64 use this folder
+    #[arg(long = "dir", value_name = "HOST[::GUEST]")]
+    pub folders: Vec<radc_lift::Folder>,
     /// Compile with the self-hosted compiler
     #[arg(long)]
     pub self_hosted: bool,
@@ -74,17 +80,30 @@ pub struct Build {
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "exe")]
     pub emit: Emit,
+    /// Also write a rule for make or ninja that lists the files read
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
 }
 
 /// The kinds of output.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Emit {
-    /// A static ELF executable or a WASI module
+    /// A static ELF executable or a wasm module
     Exe,
+    /// An RV64 object file, to link with C
+    Obj,
+    /// The C header for that object
+    Header,
+    /// An ES module, with its .d.ts and .wasm files beside it
+    Js,
+    /// A bare-metal program, as the bytes of its memory
+    Bin,
     /// RV64 assembly or wat
     Asm,
     /// RIL text, after the optimiser
     Ril,
+    /// The same in binary
+    Rilb,
 }
 
 #[derive(Args)]
@@ -117,6 +136,17 @@ pub struct Bootstrap {
 fn package(text: &str) -> Result<(String, PathBuf), &'static str> {
     let (name, root) = text.split_once('=').ok_or("write it as NAME=ROOT.rad")?;
     Ok((name.to_owned(), root.into()))
+}
+
+fn address(text: &str) -> Result<u64, String> {
+    let digits = text.replace('_', "");
+    let parsed = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
+    match parsed.map_err(|error| error.to_string())? {
+        address if address % 4096 == 0 && address < 1 << 56 => Ok(address),
+        _ => Err("it must be a multiple of 4096, below 2^56".into()),
+    }
 }
 
 /// Ends the process as clap does for a wrong command line.

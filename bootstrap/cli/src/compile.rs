@@ -1,16 +1,23 @@
 //! The pipeline of the Rust compiler: a front end, the optimiser, a back end.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use radc_lower::{Input, Std};
-use radc_ril::{Arch, Function, Program, Target};
+use radc_lower::{Files, Input, Product, Std};
+use radc_ril::{Arch, Function, Linkage, Os, Program, Target, binary};
+use radc_rv64::Container;
+use radc_tools::bindings;
 
 use crate::arguments::{Emit, Source};
-use crate::{diagnostics, files, self_hosted};
+use crate::{diagnostics, files, self_hosted, wasm_input};
 
 /// The files of `lib/`, by their paths there.
 pub const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
+
+/// Where memory starts on QEMU's `virt` machine, and on most boards.
+const DEFAULT_BASE: u64 = 0x8000_0000;
 
 /// What the program does when it runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +32,7 @@ pub struct Job<'a> {
     pub target: Target,
     pub entry: Entry,
     pub emit: Emit,
+    pub files: Arc<Files>,
 }
 
 /// Whether a path has this extension.
@@ -32,38 +40,66 @@ pub fn is_a(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found == extension)
 }
 
+/// Whether a file holds RIL, in either form.
+pub fn is_ril(path: &Path) -> bool {
+    is_a(path, "ril") || is_a(path, "rilb")
+}
+
+/// A package's root file: the one named, or the first that a `.lib` file lists.
+fn root_of(file: &Path) -> Result<PathBuf> {
+    if !is_a(file, "lib") {
+        return Ok(file.to_owned());
+    }
+    let listing = files::read_text(file)?;
+    let first = listing.trim_start_matches('\u{feff}').trim_start().lines().next();
+    let first = first.with_context(|| format!("{} lists no file", file.display()))?;
+    Ok(file.with_file_name(first.trim_end()))
+}
+
 impl<'a> Job<'a> {
     /// A job that builds a program.
     pub fn program(source: &'a Source, target: Target) -> Job<'a> {
-        Job { source, target, entry: Entry::Main, emit: Emit::Exe }
+        Job { source, target, entry: Entry::Main, emit: Emit::Exe, files: Arc::default() }
     }
 
-    /// The package's root file: the one named, or the first that a `.lib` file lists.
+    /// The package's root file.
     pub fn root(&self) -> Result<PathBuf> {
-        let file = &self.source.file;
-        if !is_a(file, "lib") {
-            return Ok(file.clone());
-        }
-        let listing = files::read_text(file)?;
-        let first = listing.trim_start_matches('\u{feff}').trim_start().lines().next();
-        let first = first.with_context(|| format!("{} lists no file", file.display()))?;
-        Ok(file.with_file_name(first.trim_end()))
+        root_of(&self.source.file)
     }
 
-    fn input(&self) -> Result<Input> {
+    /// The other packages, by name and root file.
+    pub fn packages(&self) -> Result<Vec<(String, PathBuf)>> {
+        self.source.packages.iter().map(|(name, file)| Ok((name.clone(), root_of(file)?))).collect()
+    }
+
+    /// The files that the job has read.
+    pub fn dependencies(&self) -> BTreeSet<PathBuf> {
+        let named = self.source.packages.iter().map(|(_, file)| file).chain([&self.source.file]);
+        named.cloned().chain(self.files.paths()).collect()
+    }
+
+    pub fn input(&self) -> Result<Input> {
         Ok(Input {
             root: self.root()?,
-            packages: self.source.packages.clone(),
+            packages: self.packages()?,
             std: self.source.std.clone().map_or(Std::Embedded(LIBRARY), Std::Folder),
             target: self.target,
-            tests: self.entry == Entry::Tests,
+            product: match (self.entry, self.emit) {
+                (Entry::Tests, _) => Product::Tests,
+                (_, Emit::Exe | Emit::Bin) => Product::Program,
+                (_, Emit::Obj | Emit::Header | Emit::Js) => Product::Library,
+                (_, Emit::Asm | Emit::Ril | Emit::Rilb) => Product::Either,
+            },
+            files: self.files.clone(),
             debug: self.entry == Entry::Tests || self.source.level == Some(0),
         })
     }
 
     /// Reports the errors of the input.
     pub fn check(&self) -> Result<()> {
-        if is_a(&self.source.file, "ril") {
+        if wasm_input::is_module(&self.source.file) && self.target.arch == Arch::Wasm32 {
+            wasm_input::pass_through(self).map(drop)
+        } else if is_ril(&self.source.file) || wasm_input::is_module(&self.source.file) {
             self.front_end().map(drop)
         } else if self.source.self_hosted {
             self_hosted::check(self)
@@ -74,10 +110,15 @@ impl<'a> Job<'a> {
 
     fn front_end(&self) -> Result<Program> {
         let file = &self.source.file;
-        if !is_a(file, "ril") {
+        let text = if is_a(file, "rilb") {
+            binary::decode(&files::read(file)?).with_context(|| file.display().to_string())?
+        } else if is_a(file, "ril") {
+            files::read_text(file)?
+        } else if wasm_input::is_module(file) {
+            return wasm_input::translate(self);
+        } else {
             return radc_lower::compile(&self.input()?).map_err(diagnostics::show_report);
-        }
-        let text = files::read_text(file)?;
+        };
         radc_ril::read(&text, self.target)
             .map_err(|error| diagnostics::show_read_error(file, &text, error))
     }
@@ -87,44 +128,85 @@ impl<'a> Job<'a> {
         if self.source.self_hosted {
             return self_hosted::compile(self);
         }
-        let Source { strip, level, opt_limit, ref file, .. } = *self.source;
-        let optimise = level != Some(0);
+        if wasm_input::is_module(&self.source.file) && self.target.arch == Arch::Wasm32 {
+            return wasm_input::pass_through(self);
+        }
+        if self.emit == Emit::Header {
+            let header = bindings::c_header(&self.input()?).map_err(diagnostics::show_report)?;
+            return Ok(header.into_bytes());
+        }
         let verify = std::env::var_os("RADC_VERIFY").is_some();
-        let options = radc_opt::Options { optimise, verify, limit: opt_limit };
+        let optimise = self.source.level != Some(0);
+        let options = radc_opt::Options { optimise, verify, limit: self.source.opt_limit };
         let mut program = self.front_end()?;
-        ensure!(
-            self.emit != Emit::Exe || program.entry.is_some(),
-            "{} has no entry point",
-            file.display()
-        );
+        self.fit_roots(&mut program)?;
         radc_opt::optimise(&mut program, &options);
-        if self.emit == Emit::Ril {
-            return Ok(program.to_string().into_bytes());
-        }
-        radc_opt::legalise(&mut program, &options)?;
-        if program.target.arch == Arch::Riscv64 && self.emit == Emit::Exe {
-            let import = program.functions.values().find(|function| function.blocks.is_empty());
-            if let Some(Function { name, .. }) = import {
-                bail!(
-                    "nothing defines the extern function `{name}`: an RV64 executable links no C"
-                );
+        let bytes = match self.emit {
+            Emit::Ril => program.to_string().into_bytes(),
+            Emit::Rilb => binary::encode(&program.to_string()),
+            _ => {
+                radc_opt::legalise(&mut program, &options)?;
+                match program.target.arch {
+                    Arch::Riscv64 => self.rv64(&program)?,
+                    Arch::Wasm32 => self.wasm(&program)?,
+                }
             }
-        }
-        let bytes = match (program.target.arch, self.emit) {
-            (Arch::Riscv64, Emit::Asm) => {
-                radc_rv64::assembly(&program, &radc_rv64::Options { strip, optimise }).into_bytes()
-            }
-            (Arch::Riscv64, _) => {
-                radc_rv64::emit(&program, &radc_rv64::Options { strip, optimise })
-            }
-            (Arch::Wasm32, Emit::Asm) => {
-                wasmprinter::print_bytes(radc_wasm::emit(&program, &radc_wasm::Options { strip })?)?
-                    .into_bytes()
-            }
-            (Arch::Wasm32, _) => radc_wasm::emit(&program, &radc_wasm::Options { strip })?,
         };
         // The process is short-lived, and freeing each block of each function takes time.
         std::mem::forget(program);
         Ok(bytes)
+    }
+
+    /// Sees that RIL has the roots that the output needs. Without any, it exports every function.
+    fn fit_roots(&self, program: &mut Program) -> Result<()> {
+        let is_library = (program.target.arch, program.target.os) == (Arch::Wasm32, Os::None);
+        ensure!(
+            !matches!(self.emit, Emit::Exe | Emit::Bin) || is_library || program.entry.is_some(),
+            "{} has no entry point",
+            self.source.file.display()
+        );
+        if !program.has_roots() {
+            let is_hook = |id| program.hooks.iter().any(|&(_, hook)| hook == id);
+            let is_own =
+                |(id, function): &(_, &mut Function)| !function.blocks.is_empty() && !is_hook(*id);
+            for (_, function) in program.functions.iter_mut().filter(is_own) {
+                function.linkage = Linkage::Export(function.name.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn rv64(&self, program: &Program) -> Result<Vec<u8>> {
+        let Source { strip, level, base, .. } = *self.source;
+        let options = radc_rv64::Options { strip, optimise: level != Some(0) };
+        match self.emit {
+            Emit::Asm => return Ok(radc_rv64::assembly(program, &options).into_bytes()),
+            Emit::Obj => return Ok(radc_rv64::object_file(program, &options)),
+            _ => {}
+        }
+        let is_bare = program.target.os == Os::None;
+        let is_missing = |function: &&Function| {
+            function.blocks.is_empty() && !(is_bare && radc_rv64::instruction(function).is_some())
+        };
+        if let Some(Function { name, .. }) = program.functions.values().find(is_missing) {
+            bail!("nothing defines the extern function `{name}`: an RV64 executable links no C");
+        }
+        let container = if self.emit == Emit::Bin { Container::Flat } else { Container::Elf };
+        Ok(match is_bare {
+            true => {
+                radc_rv64::link_bare(program, &options, base.unwrap_or(DEFAULT_BASE), container)
+            }
+            false => radc_rv64::emit(program, &options),
+        })
+    }
+
+    fn wasm(&self, program: &Program) -> Result<Vec<u8>> {
+        ensure!(!matches!(self.emit, Emit::Obj | Emit::Bin), "this RIL is for {}", program.target);
+        let module = radc_wasm::emit(program, &radc_wasm::Options { strip: self.source.strip })?;
+        Ok(if self.emit == Emit::Asm {
+            wasmprinter::print_bytes(module)?.into_bytes()
+        } else {
+            module
+        })
     }
 }

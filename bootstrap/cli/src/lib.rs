@@ -7,6 +7,7 @@ mod diagnostics;
 mod executable;
 mod files;
 mod self_hosted;
+mod wasm_input;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

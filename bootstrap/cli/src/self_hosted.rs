@@ -12,7 +12,7 @@ use radc_runner::{Module, Streams};
 use sha2::{Digest, Sha256};
 
 use crate::arguments::{Emit, Source, refuse};
-use crate::compile::{Entry, Job, LIBRARY, is_a};
+use crate::compile::{Entry, Job, LIBRARY, is_ril};
 use crate::diagnostics::Reported;
 use crate::files::{self, Mode};
 
@@ -30,9 +30,10 @@ pub fn compile(job: &Job) -> Result<Vec<u8>> {
     flags.extend((job.source.level == Some(0)).then_some("-O0"));
     flags.extend((job.entry == Entry::Tests).then_some("--tests"));
     match job.emit {
-        Emit::Exe => {}
+        Emit::Exe | Emit::Js => {}
         Emit::Ril => flags.extend(["--emit", "ril"]),
-        Emit::Asm => refuse("the self-hosted compiler does not write assembly"),
+        Emit::Rilb => flags.extend(["--emit", "rilb"]),
+        _ => refuse("the self-hosted compiler writes only programs, wasm libraries and RIL"),
     }
     invoke(job, "build", &flags)?;
     files::read(&output)
@@ -53,7 +54,7 @@ pub fn guest_path(path: &Path) -> Result<String> {
 }
 
 fn invoke(job: &Job, command: &str, flags: &[&str]) -> Result<()> {
-    if is_a(&job.source.file, "ril") {
+    if is_ril(&job.source.file) {
         refuse("the self-hosted compiler does not read RIL");
     }
     let library = job.source.std.clone().map_or_else(unpack_library, Ok)?;
@@ -64,7 +65,7 @@ fn invoke(job: &Job, command: &str, flags: &[&str]) -> Result<()> {
         "--target".to_owned(),
         job.target.to_string(),
     ]);
-    for (name, root) in &job.source.packages {
+    for (name, root) in &job.packages()? {
         args.extend(["--pkg".to_owned(), format!("{name}={}", guest_path(root)?)]);
     }
     args.extend(flags.iter().map(|&flag| flag.to_owned()));

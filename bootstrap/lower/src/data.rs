@@ -32,7 +32,7 @@ impl Unit<'_> {
     pub fn symbol(&self, symbol: &Symbol) -> ril::Symbol {
         ril::Symbol::Data(self.data_id(match *symbol {
             Symbol::Function(function) => {
-                return ril::Symbol::Function(self.function_id(self.addressed(function)));
+                return ril::Symbol::Function(self.function_id(self.pointed_to(function)));
             }
             Symbol::Global(def) => Datum::Global(def),
             Symbol::Literal(ref literal) => Datum::Literal(literal.clone()),
@@ -61,9 +61,9 @@ impl Unit<'_> {
                 let supertraits =
                     table.supertraits.iter().map(|&supertrait| Symbol::Table(ty, supertrait));
                 let words = methods
-                    .map(Symbol::Function)
-                    .chain(supertraits)
-                    .map(|symbol| Word::Address(self.symbol(&symbol)));
+                    .map(|method| ril::Symbol::Function(self.function_id(self.addressed(method))))
+                    .chain(supertraits.map(|table| self.symbol(&table)))
+                    .map(Word::Address);
                 self.words(format!("{}::{}", session.type_name(ty), session.def_name(of)), words)
             }
             Datum::Tests => {

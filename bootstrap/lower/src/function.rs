@@ -12,9 +12,11 @@ mod conversions;
 mod equality;
 mod errors;
 mod exits;
+mod foreign;
 mod format;
 mod intrinsics;
 mod loops;
+mod machine;
 mod matches;
 mod numbers;
 mod places;
@@ -30,7 +32,7 @@ use radc_resolver::{
     FunctionId, FunctionType, Inlining, Literal, ModuleId, Session, Type, TypeKind, Types,
     Workspace,
 };
-use radc_ril::{self as ril, Builder, Exit, Linkage, Op, Promise, Value, Variable};
+use radc_ril::{self as ril, Builder, Exit, Op, Promise, Value, Variable};
 use radc_syntax::ast::PointerKind;
 use radc_syntax::{Problem, Span};
 use rustc_hash::FxHashMap;
@@ -97,8 +99,13 @@ pub fn lower_job(
     caches: &mut Caches,
 ) -> Option<Lowered> {
     let session = unit.session;
-    let (Job::Function(id) | Job::Addressed(id)) = job else {
-        return thunks::lower_thunk(unit, job, workspace.body(), caches);
+    let id = match job {
+        Job::Function(id) | Job::Addressed(id) => id,
+        Job::FromC(id) => {
+            return Some(foreign::lower_entry_from_c(unit, id, workspace.body(), caches));
+        }
+        Job::Instruction(word) => return Some(Lowered::import(machine::instruction(word))),
+        _ => return thunks::lower_thunk(unit, job, workspace.body(), caches),
     };
     let block = session.check_function(id, workspace);
     if session.has_errors() {
@@ -113,14 +120,8 @@ pub fn lower_job(
         Some(Inlining::Never) => ril::Inline::Never,
         None => ril::Inline::Auto,
     };
-    if let Some(symbol) = &def.attributes.export {
-        function.linkage = Linkage::Export(symbol.to_string());
-    }
     if def.item.modifiers.is_extern {
-        let own = || ["env".into(), session.text(def.item.ident.name).into()];
-        let [module, name] = def.attributes.import.as_deref().cloned().unwrap_or_else(own);
-        function.linkage = Linkage::Import { module, name };
-        return Some(Lowered { function, references: Vec::new(), uses: Vec::new() });
+        return Some(foreign::lower_import(unit, id, function, caches));
     }
 
     let mut lowerer = Lowerer::new(unit, workspace.body(), caches, function, signature);

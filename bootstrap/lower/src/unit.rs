@@ -11,8 +11,7 @@ use std::sync::{Mutex, MutexGuard};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use radc_resolver::typed::Use;
 use radc_resolver::{DefId, FunctionId, ModuleId, Session, Type, Workspace};
-use radc_ril::{self as ril, DataId, FuncId, Hook, Op, Program};
-use radc_syntax::{Problem, Span};
+use radc_ril::{self as ril, DataId, FuncId, Program};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -35,6 +34,12 @@ pub enum Job {
     VariantName(Type),
     /// Calls `main` or a test, and gives its exit status.
     Entry(DefId),
+    /// A function as C calls it.
+    FromC(FunctionId),
+    /// Flushes standard output before C goes on, if anything writes there.
+    Flush,
+    /// One machine instruction.
+    Instruction(u32),
 }
 
 /// What a job gives.
@@ -43,6 +48,12 @@ pub struct Lowered {
     /// The symbols that it names, in order.
     pub references: Vec<ril::Symbol>,
     pub uses: Vec<Use>,
+}
+
+impl Lowered {
+    pub fn import(function: ril::Function) -> Lowered {
+        Lowered { function, references: Vec::new(), uses: Vec::new() }
+    }
 }
 
 /// Hands out an id for each distinct key.
@@ -71,13 +82,22 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// What the jobs of one program share.
 pub struct Unit<'s> {
     pub session: &'s Session,
-    /// Whether the tests run in place of `main`.
-    pub tests: bool,
+    pub links_with_c: bool,
     jobs: Mutex<Registry<Job>>,
     data: Mutex<Registry<Datum>>,
 }
 
 impl Unit<'_> {
+    pub fn new(session: &Session) -> Unit<'_> {
+        let links_with_c = session.links_with_c();
+        Unit { session, links_with_c, jobs: Registry::new(), data: Registry::new() }
+    }
+
+    /// Whether anything lowered so far names a function.
+    pub fn is_named(&self, function: FunctionId) -> bool {
+        lock(&self.jobs).numbers.contains_key(&Job::Function(function))
+    }
+
     pub fn function_id(&self, job: Job) -> FuncId {
         lock(&self.jobs).id(job)
     }
@@ -101,7 +121,7 @@ impl Unit<'_> {
 }
 
 /// What has been reached so far.
-struct Schedule<'u> {
+pub struct Schedule<'u> {
     unit: &'u Unit<'u>,
     functions: SecondaryMap<FuncId, ril::Function>,
     data: SecondaryMap<DataId, ril::Data>,
@@ -109,14 +129,36 @@ struct Schedule<'u> {
     reached_data: EntitySet<DataId>,
     /// The next wave, each job with the number of its source file.
     wave: Vec<(FuncId, Job, u32)>,
+    /// The job that needs to know all that the others reach.
+    last: Option<(FuncId, Job, u32)>,
     files: Vec<ModuleId>,
     file_numbers: SecondaryMap<ModuleId, Option<u32>>,
 }
 
-impl Schedule<'_> {
-    fn root(&mut self, function: FunctionId) -> FuncId {
-        let id = self.unit.function_id(Job::Function(function));
+impl<'u> Schedule<'u> {
+    pub fn new(unit: &'u Unit) -> Schedule<'u> {
+        Schedule {
+            unit,
+            functions: SecondaryMap::new(),
+            data: SecondaryMap::new(),
+            reached_functions: EntitySet::new(),
+            reached_data: EntitySet::new(),
+            wave: Vec::new(),
+            last: None,
+            files: Vec::new(),
+            file_numbers: SecondaryMap::new(),
+        }
+    }
+
+    pub fn root(&mut self, job: Job) -> FuncId {
+        let id = self.unit.function_id(job);
         self.reach(vec![ril::Symbol::Function(id)]);
+        id
+    }
+
+    pub fn root_datum(&mut self, datum: Datum) -> DataId {
+        let id = self.unit.data_id(datum);
+        self.reach(vec![ril::Symbol::Data(id)]);
         id
     }
 
@@ -126,7 +168,10 @@ impl Schedule<'_> {
                 ril::Symbol::Function(id) if self.reached_functions.insert(id) => {
                     let job = lock(&self.unit.jobs).keys[id.index()];
                     let file = self.file_number(job);
-                    self.wave.push((id, job, file));
+                    match job {
+                        Job::Flush => self.last = Some((id, job, file)),
+                        _ => self.wave.push((id, job, file)),
+                    }
                 }
                 ril::Symbol::Data(id) if self.reached_data.insert(id) => {
                     let datum = lock(&self.unit.data).keys[id.index()].clone();
@@ -171,10 +216,15 @@ impl Schedule<'_> {
                 self.functions[id] = function;
                 self.reach(references);
             }
+            if self.wave.is_empty() {
+                self.wave.extend(self.last.take());
+            }
         }
     }
 
-    fn into_program(mut self, mut program: Program) -> Program {
+    /// Lowers all that the roots reach, and puts it in the program.
+    pub fn fill(mut self, program: &mut Program) {
+        self.run();
         let names = self.unit.data_id(Datum::SourceFiles);
         let text = self.unit.data_id(Datum::SourceFileText);
         [self.data[names], self.data[text]] = self.unit.source_files(&self.files, text);
@@ -183,43 +233,5 @@ impl Schedule<'_> {
         program.functions =
             (0..functions).map(|id| take(&mut self.functions[FuncId::new(id)])).collect();
         program.data = (0..data).map(|id| take(&mut self.data[DataId::new(id)])).collect();
-        program
     }
-}
-
-/// The program, which is whole unless the session has errors.
-pub fn lower_program(session: &Session, tests: bool) -> Program {
-    let unit = Unit { session, tests, jobs: Registry::new(), data: Registry::new() };
-    let mut schedule = Schedule {
-        unit: &unit,
-        functions: SecondaryMap::new(),
-        data: SecondaryMap::new(),
-        reached_functions: EntitySet::new(),
-        reached_data: EntitySet::new(),
-        wave: Vec::new(),
-        files: Vec::new(),
-        file_numbers: SecondaryMap::new(),
-    };
-    let mut program = Program::new(session.target);
-    if !tests && session.entry_point().is_none() {
-        let mut problem = Problem::new(
-            Span::default(),
-            format!("`{}` has no entry point", session.file_name(session.root_module())),
-        );
-        problem.help("add `fn main() { … }`, or mark a function `@default`");
-        session.report(session.root_module(), problem);
-    }
-    program.entry = unit.hook("rt", "start").map(|start| schedule.root(start));
-    for export in session.exports() {
-        schedule.root(session.declared_function(export));
-    }
-    let bulk = [(Op::Blit, "copyBytes"), (Op::Fill, "fillBytes")]
-        .into_iter()
-        .filter(|&(op, _)| !session.target.has(op));
-    let hooks = bulk.map(|(op, name)| (Hook::Op(op, session.target.pointer()), name));
-    for (hook, name) in hooks.chain([(Hook::CheckFailed, "checkFailed")]) {
-        program.hooks.extend(unit.hook("rt", name).map(|function| (hook, schedule.root(function))));
-    }
-    schedule.run();
-    schedule.into_program(program)
 }

@@ -12,6 +12,7 @@
 mod analysis;
 mod check;
 mod constants;
+mod files;
 mod items;
 mod report;
 mod session;
@@ -21,9 +22,10 @@ mod worklist;
 
 pub use check::{Printer, Spec, Workspace};
 pub use constants::{Image, Literal, Relocation, Symbol};
+pub use files::Files;
 pub use items::{Attributes, Def, DefId, FunctionId, Inlining, ModuleId, TraitTable};
 pub use report::Report;
-pub use session::{Input, Session, Std};
+pub use session::{Input, Product, Session, Std};
 pub use types::{FunctionType, Integer, Layout, Outline, Pointer, Type, TypeKind, TypeList, Types};
 
 /// Reports every error in a package, and builds nothing.

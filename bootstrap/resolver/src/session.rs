@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use radc_ril::Target;
+use radc_ril::{Arch, Os, Target};
 use radc_syntax::{Name, Names, Problem};
 
 use crate::items::{Def, Functions, Members, Module, ModuleId};
 use crate::report::{Finding, Report, Severity};
 use crate::worklist::Worklist;
-use crate::{FunctionId, Types};
+use crate::{Files, FunctionId, Types};
 
 /// How many answers may wait on one another: constants on constants, layouts on layouts.
 pub(crate) const MAX_QUERY_DEPTH: usize = 1000;
@@ -26,10 +26,25 @@ pub struct Input {
     pub std: Std,
     /// What it is compiled for.
     pub target: Target,
-    /// Whether the package's tests are compiled, and run in place of its `main`.
-    pub tests: bool,
+    /// What is made of it.
+    pub product: Product,
+    /// What reads the files.
+    pub files: Arc<Files>,
     /// Whether `std` is to make its slower checks.
     pub debug: bool,
+}
+
+/// What a package is compiled to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    /// A program that runs its entry point, and to which nothing else is linked.
+    Program,
+    /// A program that runs its tests.
+    Tests,
+    /// Its exports, for C or for a wasm host.
+    Library,
+    /// Text for other tools: a program if it has an entry point, and else a library.
+    Either,
 }
 
 /// The sources of the standard library.
@@ -51,7 +66,9 @@ pub struct Session {
     pub types: Types,
     /// Whether `std` is to make its slower checks.
     pub debug: bool,
-    pub(crate) tests: bool,
+    /// What is made.
+    pub product: Product,
+    pub(crate) files: Arc<Files>,
     pub(crate) modules: boxcar::Vec<Module>,
     pub(crate) defs: boxcar::Vec<Def>,
     pub(crate) functions: Functions,
@@ -138,7 +155,8 @@ impl Session {
             names: Names::default(),
             types: Types::new(input.target.pointer().size()),
             debug: input.debug,
-            tests: input.tests,
+            product: input.product,
+            files: input.files.clone(),
             modules: boxcar::Vec::new(),
             defs: boxcar::Vec::new(),
             functions: Functions::default(),
@@ -155,6 +173,20 @@ impl Session {
         }
         session.check_declarations();
         Ok(session)
+    }
+
+    /// Whether a library is made, not a program.
+    pub fn is_library(&self) -> bool {
+        let is_hosted = (self.target.arch, self.target.os) == (Arch::Wasm32, Os::None);
+        match self.product {
+            Product::Either => is_hosted || self.entry_point().is_none(),
+            product => is_hosted || product == Product::Library,
+        }
+    }
+
+    /// Whether C calls the exports, and defines the `extern` functions.
+    pub fn links_with_c(&self) -> bool {
+        self.target.arch == Arch::Riscv64 && self.is_library()
     }
 
     /// Whether an error has been found. Once one has, types and constants may be placeholders.

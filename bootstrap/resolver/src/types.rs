@@ -1,6 +1,7 @@
 //! Interned types. Equal types have equal ids, which are handed out in parallel and so order nothing.
 
 mod convert;
+mod foreign;
 mod layout;
 mod matching;
 mod names;

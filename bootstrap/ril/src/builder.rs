@@ -2,7 +2,7 @@
 
 use crate::{
     Alias, Block, Cfg, Cond, DataId, Dominators, Edge, Exit, FuncId, Function, Inst, Op, Promise,
-    Reason, Switch, Type, Value, Values, Variable, Variables,
+    Reason, Switch, Tail, Type, Value, Values, Variable, Variables,
 };
 
 const CACHED_CONSTANTS: usize = 64;
@@ -268,5 +268,17 @@ impl Builder {
         let inst = self.function.new_call(op, operands, results);
         let call = self.add(inst);
         self.function.call(call).results.clone()
+    }
+
+    /// A `call` that must, or must not, become a jump.
+    pub fn call_with_tail(&mut self, operands: &[Value], results: &[Type], tail: Tail) -> Values {
+        let results = self.call(Op::Call, operands, results);
+        self.function.calls.last_mut().expect("a call was just added").tail = tail;
+        results
+    }
+
+    /// Ends the block with `unreachable`.
+    pub fn unreachable(&mut self) {
+        self.exit(Exit::Unreachable);
     }
 }

@@ -172,6 +172,28 @@ pub struct BlockData {
     pub exit: Exit,
 }
 
+/// Whether a call just before a return may become a jump.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tail {
+    /// If that is safe and faster.
+    #[default]
+    Free,
+    /// It must. Its values all fit in registers, and none points into the frame.
+    Required,
+    /// It must not: it has to use up stack.
+    Forbidden,
+}
+
+impl Tail {
+    /// Every kind.
+    pub const ALL: [Tail; 3] = [Tail::Free, Tail::Required, Tail::Forbidden];
+
+    /// The word after the arguments in RIL text, where `free` is left out.
+    pub const fn name(self) -> &'static str {
+        ["free", "tail", "notail"][self as usize]
+    }
+}
+
 /// The operands and results of a `call` or an `ecall`.
 #[derive(Clone, Debug, Default)]
 pub struct Call {
@@ -179,6 +201,8 @@ pub struct Call {
     pub operands: SmallVec<[Value; 6]>,
     /// A `result` value for each result of the callee, used or not.
     pub results: Values,
+    /// Whether it may become a jump.
+    pub tail: Tail,
 }
 
 impl Call {
@@ -278,7 +302,11 @@ impl Function {
     /// Makes a `call` or an `ecall`, for the caller to add. `operands` starts with the callee.
     pub fn new_call(&mut self, op: Op, operands: &[Value], results: &[Type]) -> Inst {
         let results = results.iter().map(|&ty| self.add(Inst::leaf(Op::Result, ty, 0))).collect();
-        self.calls.push(Call { operands: SmallVec::from_slice(operands), results });
+        self.calls.push(Call {
+            operands: SmallVec::from_slice(operands),
+            results,
+            tail: Tail::Free,
+        });
         Inst::leaf(op, self.type_of(operands[0]), self.calls.len() as i64 - 1)
     }
 

@@ -12,9 +12,11 @@
 //! - [`Hook::CheckFailed`] is the only hook left. Without it a failed check traps.
 
 mod analysis;
+pub mod binary;
 mod builder;
 mod function;
 mod inst;
+mod link;
 mod op;
 mod program;
 mod site;
@@ -27,7 +29,7 @@ mod verify;
 pub use analysis::{Cfg, Dominators, Groups, Loop, LoopData, Loops, Predecessor};
 pub use builder::Builder;
 pub use function::{
-    Block, BlockData, Call, Edge, Exit, Function, Inline, Linkage, Switch, Value, Values,
+    Block, BlockData, Call, Edge, Exit, Function, Inline, Linkage, Switch, Tail, Value, Values,
 };
 pub use inst::{Alias, Class, Inst, Promise};
 pub use op::{Cond, Form, Op, Property, Typing};

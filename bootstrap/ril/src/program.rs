@@ -80,8 +80,11 @@ pub struct Program {
     pub functions: PrimaryMap<FuncId, Function>,
     /// Its data.
     pub data: PrimaryMap<DataId, Data>,
-    /// Where it starts. On Linux that function takes the initial stack pointer.
+    /// Where it starts. On Linux that function takes the initial stack pointer. On bare metal it
+    /// takes 0 at reset, and one more than `mcause` after a trap.
     pub entry: Option<FuncId>,
+    /// The data that others may name, each with its symbol.
+    pub exported_data: Vec<(String, DataId)>,
     /// Its hooks, in any order.
     pub hooks: Vec<(Hook, FuncId)>,
 }
@@ -134,7 +137,14 @@ impl Program {
     /// A program with nothing in it.
     pub fn new(target: Target) -> Program {
         let (functions, data) = (PrimaryMap::new(), PrimaryMap::new());
-        Program { target, functions, data, entry: None, hooks: Vec::new() }
+        Program {
+            target,
+            functions,
+            data,
+            entry: None,
+            exported_data: Vec::new(),
+            hooks: Vec::new(),
+        }
     }
 
     /// The function that does a hook's job.
@@ -154,10 +164,18 @@ impl Program {
         named.collect()
     }
 
-    /// The functions that stay though nothing names them. A program with no entry keeps them all.
+    /// Whether anything outside can reach into it.
+    pub fn has_roots(&self) -> bool {
+        let is_exported = |function: &Function| matches!(function.linkage, Linkage::Export(_));
+        self.entry.is_some()
+            || !self.exported_data.is_empty()
+            || self.functions.values().any(is_exported)
+    }
+
+    /// The functions that stay though nothing names them. A program with no roots keeps them all.
     fn roots(&self) -> Vec<FuncId> {
         let mut kept: Vec<FuncId> = self.functions.keys().collect();
-        if self.entry.is_some() {
+        if self.has_roots() {
             kept.retain(|&id| matches!(self.functions[id].linkage, Linkage::Export(_)));
             kept.sort_by_key(|&id| &self.functions[id].name);
         }
@@ -171,6 +189,7 @@ impl Program {
         let references: Vec<_> = functions.par_iter().map(|f| self.references(f)).collect();
         let mut ids = Renumbering::default();
         self.roots().into_iter().for_each(|root| ids.reach(Symbol::Function(root)));
+        self.exported_data.iter().for_each(|&(_, id)| ids.reach(Symbol::Data(id)));
         while let Some(symbol) = ids.unvisited.pop() {
             match symbol {
                 Symbol::Function(id) => {
@@ -206,6 +225,7 @@ impl Program {
             };
         }
         self.entry = self.entry.map(|id| ids.function(id));
+        self.exported_data.iter_mut().for_each(|(_, id)| *id = ids.data(*id));
         self.hooks.retain_mut(|(_, id)| ids.functions[*id].map(|new| *id = new).is_some());
     }
 }

@@ -23,6 +23,8 @@ pub enum Os {
     Linux,
     /// WASI preview 1.
     Wasi,
+    /// Nothing: bare metal, or whatever host loads a wasm library.
+    None,
 }
 
 /// The extensions beyond RV64GC, or beyond wasm's scalar instructions, that code may use.
@@ -56,6 +58,11 @@ impl Target {
     pub const RISCV64: Target = Target::plain(Arch::Riscv64, Os::Linux);
     /// A WASI command module.
     pub const WASM32: Target = Target::plain(Arch::Wasm32, Os::Wasi);
+
+    /// An RV64GC machine with no system.
+    pub const BARE: Target = Target::plain(Arch::Riscv64, Os::None);
+    /// A wasm library.
+    pub const WASM_LIBRARY: Target = Target::plain(Arch::Wasm32, Os::None);
 
     const fn plain(arch: Arch, os: Os) -> Target {
         let features =
@@ -127,20 +134,26 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Target, String> {
-        use OperatingSystem::{Linux, Wasi, WasiP1};
+        use OperatingSystem::{Linux, None_, Unknown, Wasi, WasiP1};
         match (name, Triple::from_str(name).map(|t| (t.architecture, t.operating_system))) {
             ("riscv64", _) | (_, Ok((Architecture::Riscv64(_), Linux))) => Ok(Target::RISCV64),
             ("wasm32", _) | (_, Ok((Architecture::Wasm32, Wasi | WasiP1))) => Ok(Target::WASM32),
-            _ => Err("the targets are riscv64 (Linux) and wasm32 (WASI preview 1)".to_owned()),
+            (_, Ok((Architecture::Riscv64(_), None_))) => Ok(Target::BARE),
+            (_, Ok((Architecture::Wasm32, Unknown))) => Ok(Target::WASM_LIBRARY),
+            _ => Err("the targets are riscv64 (Linux), wasm32 (WASI preview 1), \
+                riscv64-unknown-none-elf and wasm32-unknown-unknown"
+                .to_owned()),
         }
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self.arch {
-            Arch::Riscv64 => "riscv64",
-            Arch::Wasm32 => "wasm32",
+        f.write_str(match (self.arch, self.os) {
+            (Arch::Riscv64, Os::None) => "riscv64-unknown-none-elf",
+            (Arch::Wasm32, Os::None) => "wasm32-unknown-unknown",
+            (Arch::Riscv64, _) => "riscv64",
+            (Arch::Wasm32, _) => "wasm32",
         })
     }
 }

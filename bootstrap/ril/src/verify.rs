@@ -5,7 +5,7 @@ use std::fmt;
 use cranelift_entity::EntityRef;
 
 use crate::{
-    Block, Cfg, Data, Dominators, Exit, Form, Function, Hook, Linkage, Op, Os, Program, Switch,
+    Arch, Block, Cfg, Data, Dominators, Exit, Form, Function, Hook, Linkage, Op, Program, Switch,
     Symbol, Type, Value,
 };
 
@@ -47,9 +47,9 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
         verify_data(program, data).map_err(fault(&data.name, None))?;
     }
     let pointer = program.target.pointer();
-    let entry = program.entry.map(|id| match program.target.os {
-        Os::Linux => (id, vec![pointer], vec![]),
-        Os::Wasi => (id, vec![], vec![]),
+    let entry = program.entry.map(|id| match program.target.arch {
+        Arch::Riscv64 => (id, vec![pointer], vec![]),
+        Arch::Wasm32 => (id, vec![], vec![]),
     });
     let hooks = program.hooks.iter().map(|&(hook, id)| match hook {
         Hook::CheckFailed => (id, vec![Type::W32, Type::W64], vec![]),

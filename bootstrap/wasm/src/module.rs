@@ -54,7 +54,7 @@ pub fn emit(program: &Program, options: &Options) -> Result<Vec<u8>, TooLarge> {
 
     let mut module = Module::new();
     add_declarations(&mut module, program, &symbols);
-    add_storage(&mut module, &symbols, &memory);
+    add_storage(&mut module, program, &symbols, &memory);
     module.section(&exports(program, &symbols));
     if !symbols.table.is_empty() {
         let indices = symbols.table.iter().map(|&id| symbols.indices[id]).collect();
@@ -92,7 +92,7 @@ fn add_declarations(module: &mut Module, program: &Program, symbols: &Symbols) {
 }
 
 /// Adds the table, the memory and the stack pointer.
-fn add_storage(module: &mut Module, symbols: &Symbols, memory: &Memory) {
+fn add_storage(module: &mut Module, program: &Program, symbols: &Symbols, memory: &Memory) {
     if symbols.has_indirect_calls || !symbols.table.is_empty() {
         let size = symbols.table.len() as u64 + 1;
         module.section(TableSection::new().table(TableType {
@@ -111,9 +111,13 @@ fn add_storage(module: &mut Module, symbols: &Symbols, memory: &Memory) {
         page_size_log2: None,
     }));
     let stack_pointer = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
-    module.section(
-        GlobalSection::new().global(stack_pointer, &ConstExpr::i32_const(STACK_SIZE as i32)),
-    );
+    let mut globals = GlobalSection::new();
+    globals.global(stack_pointer, &ConstExpr::i32_const(STACK_SIZE as i32));
+    for &(_, id) in &program.exported_data {
+        let address = ConstExpr::i32_const(memory.addresses[id] as i32);
+        globals.global(GlobalType { mutable: false, ..stack_pointer }, &address);
+    }
+    module.section(&globals);
 }
 
 fn exports(program: &Program, symbols: &Symbols) -> ExportSection {
@@ -121,6 +125,12 @@ fn exports(program: &Program, symbols: &Symbols) -> ExportSection {
     exports.export("memory", ExportKind::Memory, 0);
     if let Some(entry) = program.entry {
         exports.export("_start", ExportKind::Func, symbols.indices[entry]);
+    } else {
+        // A library's host resets it after a panic.
+        exports.export("__stack_pointer", ExportKind::Global, 0);
+    }
+    for (index, (name, _)) in (1..).zip(&program.exported_data) {
+        exports.export(name, ExportKind::Global, index);
     }
     for (id, function) in &program.functions {
         if let Linkage::Export(name) = &function.linkage {

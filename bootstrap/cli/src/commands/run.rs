@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use radc_emulator::Stats;
-use radc_ril::Target;
+use radc_ril::{Arch, Os, Target};
 
 use crate::arguments::{Run, refuse};
 use crate::compile::{Job, is_a};
-use crate::executable::{Executable, Streams, is_built};
+use crate::executable::{Executable, Streams, is_built, is_wasm};
 use crate::files;
 
 /// Gives the program's exit status.
@@ -16,8 +16,12 @@ pub fn run(arguments: &Run) -> Result<u8> {
     let Run { source, stats, args } = arguments;
     // wasmtime compiles to machine code, where RV64 is interpreted.
     let target = source.target_or(if *stats { Target::RISCV64 } else { Target::WASM32 });
+    if target.os == Os::None {
+        refuse(format!("radc cannot run {target}: see docs/interop.md"));
+    }
     let contents = (!is_a(&source.file, "rad")).then(|| files::read(&source.file)).transpose()?;
-    let built = contents.filter(|bytes| is_built(bytes));
+    let built = contents
+        .filter(|bytes| is_built(bytes) && !(is_wasm(bytes) && target.arch == Arch::Riscv64));
     let program =
         Executable::load(&built.map_or_else(|| Job::program(source, target).compile(), Ok)?)?;
     let args = [&[source.file.display().to_string()], args.as_slice()].concat();

@@ -55,6 +55,10 @@ impl Lowerer<'_> {
                 return self.call_function(function, arguments, destination, span);
             }
             ExprKind::Slot(slot) => self.table_slot(arguments.remove(1), slot),
+            _ if self.unit.is_c(signature) => {
+                let pointer = pointer.expect("it was evaluated first");
+                return self.invoke_c(pointer, signature, &arguments, destination);
+            }
             _ => pointer.expect("it was evaluated first"),
         };
         self.invoke(pointer, signature, &arguments, destination)
@@ -80,6 +84,10 @@ impl Lowerer<'_> {
             arguments.push(self.site(span));
         }
         let callee = self.job_address(Job::Function(function));
+        if def.item.modifiers.is_extern && self.unit.is_c(signature) {
+            self.flush_for_c();
+            return self.invoke_c(callee, signature, &arguments, destination);
+        }
         let mut outcome = self.invoke(callee, signature, &arguments, destination);
         if def.item.modifiers.is_extern && !outcome.results.is_value_in_memory {
             outcome.value = self.distrust(outcome.value, signature.result);

@@ -1,6 +1,6 @@
 //! The functions of `std::intrinsics`: three that the compiler makes, and the RIL operations.
 
-use radc_resolver::{FunctionId, TypeKind};
+use radc_resolver::{FunctionId, Product, TypeKind};
 use radc_ril::{self as ril, Form, Inst, Op, Value};
 use radc_syntax::ast::{FunctionBody, PointerKind};
 use radc_syntax::{Problem, Span};
@@ -23,7 +23,9 @@ impl Lowerer<'_> {
         let (session, def) = (self.session, self.session.function_def(function));
         let name = session.def_name(def);
         match name {
-            "main" if self.unit.tests => return Some(self.call_hook("rt", "runTests", &[])),
+            "main" if session.product == Product::Tests => {
+                return Some(self.call_hook("rt", "runTests", &[]));
+            }
             "main" => {
                 let entry = self.job_address(Job::Entry(
                     session.entry_point().expect("a program without one is refused"),
@@ -63,14 +65,19 @@ impl Lowerer<'_> {
             return None;
         }
         let result = session.signature(function).result;
-        let wanted = self.repr(result).and_then(|shape| shape.first().map(|part| part.ty));
-        let value = op.and_then(|op| self.operation(op, arguments));
+        let wanted =
+            self.repr(result).and_then(|shape| shape.first().map(|part| part.ty.register()));
+        let (value, complaint) = match self.machine_intrinsic(function, arguments) {
+            Some(outcome) => (outcome.ok(), outcome.err()),
+            None => (op.and_then(|op| self.operation(op, arguments)), None),
+        };
         Some(
             value
                 .filter(|value| value.first().map(|&value| self.b.type_of(value)) == wanted)
                 .unwrap_or_else(|| {
-                    let message =
-                        format!("RIL has no operation `{}`", session.function_name(function));
+                    let unknown =
+                        || format!("RIL has no operation `{}`", session.function_name(function));
+                    let message = complaint.map_or_else(unknown, Into::into);
                     let (module, span) = match self.site {
                         super::SiteSource::Own(module, _) => (module, span),
                         super::SiteSource::Caller(_) => {

@@ -23,7 +23,8 @@ pub fn lower_thunk(unit: &Unit, job: Job, body: &Body, caches: &mut Caches) -> O
         Job::Entry(def) => {
             (format!("{}::@run", session.def_path(def)), types.signature(&[], Type::I32))
         }
-        Job::Function(_) | Job::Addressed(_) => unreachable!("those have bodies"),
+        Job::Flush => ("@flush".into(), types.signature(&[], Type::VOID)),
+        _ => unreachable!("the others are not thunks"),
     };
     if session.has_errors() {
         return None;
@@ -41,7 +42,7 @@ pub fn lower_thunk(unit: &Unit, job: Job, body: &Body, caches: &mut Caches) -> O
         }
         Job::VariantName(ty) => lowerer.name_variants(ty),
         Job::Entry(def) => lowerer.run_entry(def),
-        Job::Function(_) | Job::Addressed(_) => {}
+        _ => lowerer.flush_if_written(),
     }
     Some(lowerer.finish())
 }

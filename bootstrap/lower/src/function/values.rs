@@ -53,7 +53,7 @@ impl Lowerer<'_> {
             Scalar(_) | Arithmetic(..) => self.scalar(id),
             Text(bytes) => return self.text(&body[bytes]),
             Nil | Undefined => return self.zeros(ty),
-            Function(function) => self.job_address(self.unit.addressed(function)),
+            Function(function) => self.job_address(self.unit.pointed_to(function)),
             Default(record, field) => {
                 let image = self.session.default_value(record, field);
                 return self.shape(ty).iter().map(|&part| self.immediate(image, 0, part)).collect();

@@ -5,7 +5,7 @@ use radc_syntax::ast::{Attribute, ExprId, ExprKind, Item, ItemKind, Safety, Tree
 use radc_syntax::{Name, Problem, Span};
 
 use super::{ModuleId, noun};
-use crate::Session;
+use crate::{Product, Session};
 
 /// What a function asks of the inliner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,8 @@ impl Reader<'_> {
         let (session, name) = (self.session, attribute.ident.name);
         let text = session.text(name);
         let is_function = matches!(self.item.kind, ItemKind::Function(_));
-        let mut suits = is_function;
+        let is_static = matches!(self.item.kind, ItemKind::Static(..));
+        let mut suits = is_function || is_static && name == Name::EXPORT;
         match (name, &self.tree[attribute.args]) {
             (Name::TARGET, names @ [_, ..]) => {
                 let holds = names.iter().map(|&name| self.holds(name));
@@ -92,7 +93,7 @@ impl Reader<'_> {
             }
             (Name::TEST, []) => {
                 let is_own = session.module(self.module).root == session.root_module();
-                self.exists &= session.tests && is_own;
+                self.exists &= session.product == Product::Tests && is_own;
                 self.attributes.is_test = true;
                 suits |= matches!(self.item.kind, ItemKind::Module | ItemKind::Use(_));
             }
@@ -145,7 +146,7 @@ impl Reader<'_> {
             "scalars" => !target.features.vectors,
             "linux" => target.os == Os::Linux,
             "wasi" => target.os == Os::Wasi,
-            "none" => !matches!(target.os, Os::Linux | Os::Wasi),
+            "none" => target.os == Os::None,
             _ => {
                 return Err(
                     "the targets are riscv64, wasm32, linux, wasi, none, vectors and scalars"

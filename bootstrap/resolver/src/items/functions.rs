@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use cranelift_entity::entity_impl;
-use radc_syntax::ast::ItemKind;
+use radc_syntax::ast::{self, ItemKind};
 use radc_syntax::{Name, Problem};
 use rustc_hash::FxHashMap;
 
@@ -85,7 +85,7 @@ impl Session {
     }
 
     /// The type of a pointer to a function; a receiver is its first parameter.
-    pub(crate) fn function_type(&self, id: FunctionId) -> Type {
+    pub fn function_type(&self, id: FunctionId) -> Type {
         let function = self.functions.get(id);
         let resolve = || Checker::for_function(self, id).function_signature();
         remember(&function.ty, resolve).copied().unwrap_or_else(|stuck| {
@@ -137,9 +137,44 @@ impl Session {
         self.user_defs().filter(is_plain).map(|def| self.declared_function(def)).collect()
     }
 
-    /// The user's functions that are marked `@export`.
+    /// The user's `extern` functions.
+    pub fn externs(&self) -> Vec<DefId> {
+        self.user_defs().filter(|&def| self.def(def).item.modifiers.is_extern).collect()
+    }
+
+    /// The module and the name by which an `extern` function is imported.
+    pub fn import_name(&self, id: DefId) -> [String; 2] {
+        let own = || ["env".into(), self.def_name(id).into()];
+        self.def(id).attributes.import.as_deref().cloned().unwrap_or_else(own)
+    }
+
+    /// The names of a function's parameters, its receiver first.
+    pub fn parameter_names(
+        &self,
+        id: DefId,
+        function: &ast::Function,
+    ) -> impl Iterator<Item = &str> {
+        let tree = self.tree(self.def(id));
+        let receiver = function.receiver.map(|receiver| &tree[receiver]);
+        receiver.into_iter().chain(&tree[function.params]).map(|param| self.text(param.ident.name))
+    }
+
+    /// The user's functions and statics that are marked `@export`.
     pub fn exports(&self) -> Vec<DefId> {
         self.user_defs().filter(|&def| self.def(def).attributes.export.is_some()).collect()
+    }
+
+    /// The function of `std` that is marked as the body of an operation at a type.
+    pub fn portable_body(&self, op: radc_ril::Op, ty: radc_ril::Type) -> Option<DefId> {
+        let homes = [&["wasm", "operations"][..], &["simd"]].into_iter();
+        let modules = homes.filter_map(|path| match self.std_item(path)? {
+            super::Entity::Module(module) => Some(self.subtree(module)),
+            _ => None,
+        });
+        modules.flatten().flat_map(|module| self.contents(module).defs.iter().copied()).find(|&id| {
+            let marked = self.def(id).attributes.operation.as_ref();
+            marked.is_some_and(|(name, at)| (&**name, *at) == (op.name(), ty))
+        })
     }
 
     /// The package's tests, in source order.

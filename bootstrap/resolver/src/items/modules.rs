@@ -2,9 +2,9 @@
 //! when a name is first looked up in it.
 
 use std::borrow::Cow;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::{fs, io};
 
 use cranelift_entity::entity_impl;
 use radc_syntax::ast::{Ident, Tree};
@@ -15,9 +15,7 @@ use rustc_hash::FxHashMap;
 use super::scope::{Entry, Import};
 use super::{DefId, Members};
 use crate::report::Severity;
-use crate::{Input, Session, Std};
-
-const MAX_FILE_SIZE: u64 = 1 << 30;
+use crate::{Files, Input, Session, Std};
 
 /// A module, which is also a file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,22 +65,15 @@ impl Module {
     }
 
     /// Reads a file of its package.
-    fn read(&self, file: &str) -> io::Result<Cow<'static, [u8]>> {
+    fn read(&self, files: &Files, file: &str) -> io::Result<Cow<'static, [u8]>> {
         match &self.folder {
-            Std::Embedded(files) => match files.iter().find(|(path, _)| *path == file) {
+            Std::Embedded(texts) => match texts.iter().find(|(path, _)| *path == file) {
                 Some((_, text)) => Ok(text.as_bytes().into()),
                 None => Err(io::ErrorKind::NotFound.into()),
             },
-            Std::Folder(folder) => read_file(&folder.join(file)).map(Cow::from),
+            Std::Folder(folder) => files.read(&folder.join(file)).map(Cow::from),
         }
     }
-}
-
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    if fs::metadata(path)?.len() > MAX_FILE_SIZE {
-        return Err(io::Error::other("it is larger than 1 GiB"));
-    }
-    fs::read(path)
 }
 
 /// The text of a file without its byte-order mark; or what could be read of it, and what is wrong.
@@ -186,7 +177,7 @@ impl Session {
     pub(crate) fn read_beside(&self, id: ModuleId, path: &str) -> io::Result<Vec<u8>> {
         let module = self.module(id);
         let folder = module.file.rfind('/').map_or("", |slash| &module.file[..=slash]);
-        module.read(&format!("{folder}{path}")).map(Cow::into_owned)
+        module.read(&self.files, &format!("{folder}{path}")).map(Cow::into_owned)
     }
 
     #[inline]
@@ -284,7 +275,7 @@ impl Session {
         let module = self.module(id);
         let bytes = match self.includes_itself(id) {
             true => Err(io::Error::other("it would be a module inside itself")),
-            false => module.read(&module.file),
+            false => module.read(&self.files, &module.file),
         };
         let (text, problem) = match bytes {
             Ok(bytes) => decode(bytes),

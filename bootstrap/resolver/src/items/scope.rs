@@ -282,7 +282,8 @@ impl Session {
 
     /// An item that the runtime contract promises. A `std` without it is reported.
     pub fn runtime_item(&self, module: &str, name: &str) -> Option<DefId> {
-        if let Some(Entity::Def(def)) = self.std_item(&[module, name]) {
+        let path: Vec<&str> = module.split("::").chain([name]).collect();
+        if let Some(Entity::Def(def)) = self.std_item(&path) {
             return Some(def);
         }
         let message = format!("the standard library lacks `std::{module}::{name}`");

@@ -271,9 +271,32 @@ impl Session {
         let mut symbols: FxHashMap<&str, Span> = FxHashMap::default();
         for def in self.exports().into_iter().map(|id| self.def(id)) {
             let symbol = def.attributes.export.as_deref().unwrap_or_default();
+            let is_ours = ["memory", "_start", "__stack_pointer"].contains(&symbol);
             if symbols.insert(symbol, def.item.span).is_some() {
                 self.refuse(def, format!("the symbol `{symbol}` is exported twice"));
+            } else if is_ours && self.target.arch == radc_ril::Arch::Wasm32 {
+                self.refuse(def, format!("a wasm module exports `{symbol}` itself"));
             }
+        }
+        if self.links_with_c() {
+            self.exports()
+                .into_iter()
+                .chain(self.externs())
+                .for_each(|id| self.check_c_meaning(id));
+        }
+    }
+
+    fn check_c_meaning(&self, id: DefId) {
+        let def = self.def(id);
+        let odd = match def.as_function() {
+            Some(_) => self.signature_without_c_meaning(self.signature(self.declared_function(id))),
+            None => self.without_c_meaning(self.global_type(id)),
+        };
+        if let Some(ty) = odd {
+            let message = format!("`{}` has no meaning in C", self.type_name(ty));
+            let mut problem = Problem::new(def.item.ident.span, message);
+            problem.help("pass numbers, thin pointers, and records of those; a slice is its `.ptr` and `.len`");
+            self.report(def.module, problem);
         }
     }
 }

@@ -17,7 +17,15 @@ fn messages(source: &[u8]) -> String {
     let lib = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join("lib");
     let std = Std::Folder(lib.clone());
     let (packages, target) = (Vec::new(), Target::RISCV64);
-    let input = Input { root, packages, std, target, tests: false, debug: false };
+    let input = Input {
+        root,
+        packages,
+        std,
+        target,
+        product: radc_resolver::Product::Program,
+        files: Default::default(),
+        debug: false,
+    };
     let report = check(&input).expect_err(&String::from_utf8_lossy(source)).to_string();
     let report = report.replace(&format!("{}/", folder.path().display()), "");
     // Positions inside `std` would change with each edit of it.

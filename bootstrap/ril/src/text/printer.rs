@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Alias, Block, Data, DataId, Edge, Exit, Form, FuncId, Function, Hook, Inline, Inst, Linkage,
-    Op, Program, Promise, Symbol, Type, Value,
+    Op, Program, Promise, Symbol, Tail, Type, Value,
 };
 
 /// Bytes as a string literal.
@@ -59,6 +59,9 @@ impl Display for Program {
                     writeln!(f, "hook {} {ty} {};", op.name(), names.functions[id])?
                 }
             }
+        }
+        for (symbol, id) in &self.exported_data {
+            writeln!(f, "export {} {};", quoted(symbol.as_bytes()), names.data[*id])?;
         }
         for (id, data) in &self.data {
             print_data(f, &names, id, data)?;
@@ -245,7 +248,10 @@ impl<'a> Printer<'a> {
                     if indirect { Self::typed } else { Self::operand },
                     ", ",
                 );
-                format!("{name} {results}{}({args})", self.operand(call.callee()))
+                let tail = if call.tail == Tail::Free { "" } else { call.tail.name() };
+                format!("{name} {results}{}({args}) {tail}", self.operand(call.callee()))
+                    .trim_end()
+                    .into()
             }
         }
     }

@@ -1,12 +1,13 @@
 //! Reads RIL text. A first pass learns every symbol and signature, and a second reads the bodies.
 
 mod body;
+mod dynamic;
 
 use std::fmt;
 use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scanner::{Cursor, Token};
 use crate::{
@@ -33,11 +34,33 @@ impl std::error::Error for ReadError {}
 
 /// Reads and verifies a program. `target` serves a text that names none.
 pub fn read(text: &str, target: Target) -> Result<Program, ReadError> {
+    let program = read_as_written(text, target)?;
+    let is_missing = |op: Op| {
+        let uses = |function: &Function| function.values.values().any(|inst| inst.op == op);
+        !program.target.has(op)
+            && program.hook(Hook::Op(op, program.target.pointer())).is_none()
+            && program.functions.values().any(uses)
+    };
+    let hooks =
+        [(Op::Blit, include_str!("reader/blit.ril")), (Op::Fill, include_str!("reader/fill.ril"))];
+    let added: String =
+        hooks.into_iter().filter(|&(op, _)| is_missing(op)).map(|(_, hook)| hook).collect();
+    if added.is_empty() {
+        return Ok(program);
+    }
+    let end = text.len()..text.len();
+    read_as_written(&(text.to_owned() + &added), target)
+        .map_err(|error| ReadError { span: end, ..error })
+}
+
+fn read_as_written(text: &str, target: Target) -> Result<Program, ReadError> {
     let mut reader = Reader {
         cursor: Cursor::new(text)?,
         program: Program::new(target),
         symbols: FxHashMap::default(),
         postponed: Vec::new(),
+        second_stack: None,
+        exports: FxHashSet::default(),
     };
     while reader.cursor.peek() != Token::End {
         reader.declare()?;
@@ -48,6 +71,7 @@ pub fn read(text: &str, target: Target) -> Result<Program, ReadError> {
         match item {
             Item::Entry => reader.program.entry = Some(reader.function_name()?),
             Item::Hook => reader.hook()?,
+            Item::Export(name) => reader.export(name)?,
             Item::Pointers(id) => reader.pointers(id)?,
             Item::Body(id) => _ = labels.push(body::read(&mut reader, id)?),
         }
@@ -67,6 +91,7 @@ pub fn read(text: &str, target: Target) -> Result<Program, ReadError> {
 enum Item {
     Entry,
     Hook,
+    Export(String),
     Pointers(DataId),
     Body(FuncId),
 }
@@ -77,6 +102,9 @@ struct Reader<'a> {
     /// Each symbol, with the token that defines it.
     symbols: FxHashMap<String, (Symbol, usize)>,
     postponed: Vec<(Item, usize)>,
+    /// Where slots whose size is in a register lie, once there is one.
+    second_stack: Option<DataId>,
+    exports: FxHashSet<String>,
 }
 
 impl Reader<'_> {
@@ -85,7 +113,7 @@ impl Reader<'_> {
         if self.cursor.eat("target") {
             let name = self.cursor.take(Token::Word, "a target")?;
             let target: Target = name.parse().map_err(|why: String| self.cursor.error(why))?;
-            if target.arch != self.program.target.arch {
+            if (target.arch, target.os) != (self.program.target.arch, self.program.target.os) {
                 self.program.target = target;
             }
             self.cursor.expect(";")
@@ -129,7 +157,14 @@ impl Reader<'_> {
     fn declare_function(&mut self) -> Result<(), ReadError> {
         let mut function = Function::default();
         if self.cursor.eat("export") {
-            function.linkage = Linkage::Export(self.cursor.string()?);
+            let name = self.cursor.string()?;
+            if !self.exports.insert(name.clone()) {
+                return Err(self.cursor.error(format!("`{name}` is exported twice")));
+            }
+            if self.cursor.peek() == Token::Symbol {
+                return self.postpone(Item::Export(name), ";");
+            }
+            function.linkage = Linkage::Export(name);
         } else if self.cursor.eat("import") {
             let (module, name) = (self.cursor.string()?, self.cursor.string()?);
             function.linkage = Linkage::Import { module, name };
@@ -183,6 +218,14 @@ impl Reader<'_> {
             (Symbol::Function(id), _) => self.cursor.expect(";").map(|()| id),
             _ => Err(self.cursor.error("this is not a function")),
         }
+    }
+
+    fn export(&mut self, name: String) -> Result<(), ReadError> {
+        let (Symbol::Data(id), 0) = self.address()? else {
+            return Err(self.cursor.error("this is not a whole datum"));
+        };
+        self.program.exported_data.push((name, id));
+        self.cursor.expect(";")
     }
 
     fn hook(&mut self) -> Result<(), ReadError> {

@@ -11,7 +11,7 @@ use crate::Type;
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
 #[logos(skip(r"//[^\n]*", allow_greedy = true))]
 pub enum Token {
-    #[regex(r"[a-z][a-z0-9]*(\.[a-z]+)?")]
+    #[regex(r"[a-z][a-z0-9]*(\.[a-z]+|(-[a-z]+)+)?")]
     Word,
     #[regex(r"-?(0x[0-9a-fA-F]+|[0-9]+)")]
     Integer,

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ReadError, Reader};
+use super::{ReadError, Reader, dynamic};
 use crate::text::scanner::{Token, integer_value};
 use crate::verify::operand_types;
 use crate::{
     Alias, Block, Class, Cond, Edge, Exit, Form, FuncId, Function, Inst, Linkage, Op, Reason,
-    Switch, Symbol, Type, Value, Values,
+    Switch, Symbol, Tail, Type, Value, Values,
 };
 
 type Read<T> = Result<T, ReadError>;
@@ -23,6 +23,8 @@ struct Body<'r, 'a> {
     labels: Vec<usize>,
     /// The token of each literal whose type its use has not given yet.
     untyped: FxHashMap<Value, usize>,
+    /// The slots whose size is in a register, with their alignments.
+    dynamic_slots: Vec<(Value, u32)>,
 }
 
 /// Reads a function from its parameter list on. Gives the token of each block's label.
@@ -31,8 +33,9 @@ pub(super) fn read(reader: &mut Reader, id: FuncId) -> Read<Vec<usize>> {
     if matches!(function.linkage, Linkage::Import { .. }) {
         return Ok(Vec::new());
     }
-    let (registers, undefined, blocks, labels, untyped) = Default::default();
-    let mut body = Body { reader, function, registers, undefined, blocks, labels, untyped };
+    let (registers, undefined, blocks, labels, untyped, dynamic_slots) = Default::default();
+    let mut body =
+        Body { reader, function, registers, undefined, blocks, labels, untyped, dynamic_slots };
     body.find_labels()?;
     body.params(Block::ENTRY)?;
     body.reader.cursor.expect("{")?;
@@ -44,6 +47,12 @@ pub(super) fn read(reader: &mut Reader, id: FuncId) -> Read<Vec<usize>> {
         return Err(body.reader.cursor.error_at(token, "this register is never defined"));
     }
     body.type_literals()?;
+    if !body.dynamic_slots.is_empty() {
+        let Reader { program, second_stack, .. } = body.reader;
+        let stack = *second_stack.get_or_insert_with(|| program.data.push(dynamic::stack()));
+        body.dynamic_slots.sort_unstable();
+        dynamic::expand(&mut body.function, program.target.pointer(), stack, &body.dynamic_slots);
+    }
     body.reader.program.functions[id] = body.function;
     Ok(body.labels)
 }
@@ -265,6 +274,14 @@ impl Body<'_, '_> {
         let result = if op.form() == Form::Convert { self.reader.cursor.ty()? } else { ty };
         let value = self.define(Inst::undef(ty))?;
         self.function[value] = match op.form() {
+            Form::Leaf if self.reader.cursor.peek() == Token::Register => {
+                let (size, align) = (self.operand()?, self.reader.cursor.integer::<u32>()?);
+                if !align.is_power_of_two() {
+                    return Err(self.reader.cursor.error("an alignment is a power of two"));
+                }
+                self.dynamic_slots.push((value, align));
+                Inst::unary(Op::Copy, pointer, size)
+            }
             Form::Leaf => {
                 Inst::reserve(ty, self.reader.cursor.integer()?, self.reader.cursor.integer()?)
             }
@@ -329,6 +346,8 @@ impl Body<'_, '_> {
             Inst { ty: pointer, result: pointer, ..self.function.new_call(op, &operands, &[]) };
         let call = self.function.add(inst);
         self.function.call_mut(call).results = results;
+        self.function.call_mut(call).tail =
+            self.reader.cursor.one_of(&Tail::ALL, Tail::name).unwrap_or_default();
         Ok(call)
     }
 

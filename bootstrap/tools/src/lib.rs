@@ -1,0 +1,3 @@
+//! The tools that stand on the front end and make no code.
+
+pub mod bindings;
