@@ -11,6 +11,8 @@ use fastrand::Rng;
 
 use crate::driver::{CONFIGURATIONS, finish, radc};
 
+type Oracle = fn(f64) -> f64;
+
 const DEFAULT_COUNT: usize = 5000;
 
 /// Values at the ends of the formats, and powers of two, whose neighbours are unevenly far.
@@ -89,13 +91,14 @@ fn parsing() {
     });
 }
 
-fn within_one_place(name: &str, pairs: Vec<(f64, f64)>, oracle: fn(f64, f64) -> f64) {
+/// Checks that a function's results are at most `places` floats away from the oracle's.
+fn within(places: u64, name: &str, pairs: &[(f64, f64)], oracle: impl Fn(f64, f64) -> f64) {
     let questions: Vec<_> = pairs.iter().map(|&(x, y)| question(name, x, y)).collect();
     ask(&questions, |number, answer| {
         let (x, y) = pairs[number];
         let (found, expected) =
             (f64::from_bits(answer.parse().expect("it is a number")), oracle(x, y));
-        let is_near = found.to_bits().abs_diff(expected.to_bits()) <= 1;
+        let is_near = found.to_bits().abs_diff(expected.to_bits()) <= places;
         assert!(
             is_near || found.is_nan() && expected.is_nan(),
             "{name}({x:e}, {y:e}) is {expected:e}, not {found:e}"
@@ -103,13 +106,44 @@ fn within_one_place(name: &str, pairs: Vec<(f64, f64)>, oracle: fn(f64, f64) -> 
     });
 }
 
+fn pairs() -> Vec<(f64, f64)> {
+    values(4).into_iter().zip(values(5).into_iter().rev()).collect()
+}
+
 #[test]
-fn elementary_functions() {
-    let pairs = || values(3).into_iter().map(|x| (x, 0.0)).collect();
-    within_one_place("sin", pairs(), |x, _| x.sin());
-    within_one_place("cos", pairs(), |x, _| x.cos());
-    within_one_place("exp", pairs(), |x, _| x.exp());
-    within_one_place("log", pairs(), |x, _| x.ln());
+fn functions_of_one_argument() {
+    // Where two places are allowed, the C library under Rust's own errs by as much.
+    let oracles: [(u64, &str, Oracle); 18] = [
+        (1, "sin", f64::sin),
+        (1, "cos", f64::cos),
+        (1, "tan", f64::tan),
+        (1, "asin", f64::asin),
+        (1, "acos", f64::acos),
+        (1, "atan", f64::atan),
+        (2, "sinh", f64::sinh),
+        (2, "cosh", f64::cosh),
+        (2, "tanh", f64::tanh),
+        (1, "exp", f64::exp),
+        (1, "exp2", f64::exp2),
+        (1, "expm1", f64::exp_m1),
+        (1, "log", f64::ln),
+        (1, "log2", f64::log2),
+        (2, "log10", f64::log10),
+        (1, "log1p", f64::ln_1p),
+        (1, "cbrt", f64::cbrt),
+        (0, "round", f64::round),
+    ];
+    let pairs = pairs();
+    for (places, name, oracle) in oracles {
+        within(places, name, &pairs, |x, _| oracle(x));
+    }
+}
+
+#[test]
+fn functions_of_two_arguments() {
+    within(1, "atan2", &pairs(), f64::atan2);
+    within(1, "hypot", &pairs(), f64::hypot);
+    within(0, "remainder", &pairs(), |x, y| x % y);
 }
 
 #[test]
@@ -117,6 +151,6 @@ fn powers() {
     // The second exponent puts the result near the end of the range, where errors are largest.
     let exponents =
         |(x, y): (f64, f64)| [(x, y), (x, 700.0 / x.abs().ln()), (x, y.round() % 100.0)];
-    let pairs = values(4).into_iter().zip(values(5).into_iter().rev()).flat_map(exponents);
-    within_one_place("pow", pairs.collect(), f64::powf);
+    let pairs: Vec<_> = pairs().into_iter().flat_map(exponents).collect();
+    within(1, "pow", &pairs, f64::powf);
 }
