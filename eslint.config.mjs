@@ -5,4 +5,5 @@ export default [
   { ignores: ["target/", "build/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ["playground/**"], languageOptions: { globals: globals.browser } },
 ];

@@ -1,0 +1,82 @@
+// The editor: highlighting, keys, and the mark on the line of an error.
+import { indentWithTab } from "@codemirror/commands";
+import { HighlightStyle, StreamLanguage, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { simpleMode } from "@codemirror/legacy-modes/mode/simple-mode";
+import { lintGutter, setDiagnostics } from "@codemirror/lint";
+import { EditorView, keymap } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { basicSetup } from "codemirror";
+
+const KEYWORDS = `and as assert break case catch constant continue defer else errdefer export extern
+  fn for if in instance let loop match mod mut not opaque or panic record ref return set static
+  super throw throws trait try union unsafe use while`;
+
+const language = simpleMode({
+  start: [
+    { regex: /\/\/.*/, token: "comment" },
+    { regex: /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'/, token: "string" },
+    { regex: new RegExp(`(?:${KEYWORDS.split(/\s+/).join("|")})\\b`), token: "keyword" },
+    { regex: /(?:true|false|nil|undefined)\b|\d\w*(?:\.\d\w*)?/, token: "number" },
+    { regex: /(?:[uif]\d+|usize|bool|[A-Z]\w*)\b/, token: "typeName" },
+    { regex: /@\w+/, token: "meta" },
+    { regex: /\w+/, token: null },
+    { regex: /[{[(]/, indent: true },
+    { regex: /[}\])]/, dedent: true },
+  ],
+  languageData: { commentTokens: { line: "//" }, indentOnInput: /^\s*[}\])]$/ },
+});
+
+const colours = HighlightStyle.define([
+  { tag: tags.comment, color: "var(--faint)" },
+  { tag: tags.keyword, color: "var(--keyword)" },
+  { tag: tags.typeName, color: "var(--type)" },
+  { tag: tags.literal, color: "var(--literal)" },
+  { tag: tags.meta, color: "var(--accent)" },
+]);
+
+export class Editor {
+  #view;
+
+  /** `actions` has `run` and `changed`. */
+  constructor(parent, actions) {
+    const run = () => {
+      actions.run();
+      return true;
+    };
+    const extensions = [
+      keymap.of([{ key: "Mod-Enter", run }, indentWithTab]),
+      basicSetup,
+      lintGutter(),
+      indentUnit.of("    "),
+      StreamLanguage.define(language),
+      syntaxHighlighting(colours),
+      EditorView.contentAttributes.of({ "aria-label": "Program" }),
+      EditorView.updateListener.of((update) => update.docChanged && actions.changed()),
+    ];
+    this.#view = new EditorView({ parent, extensions });
+  }
+
+  get text() {
+    return this.#view.state.doc.toString();
+  }
+
+  set text(insert) {
+    const changes = { from: 0, to: this.#view.state.doc.length, insert };
+    this.#view.dispatch({ changes, selection: { anchor: 0 }, scrollIntoView: true });
+    this.mark(undefined);
+  }
+
+  /** Marks the word at a line and column, or nothing. A column counts characters from 1. */
+  mark(problem) {
+    const { state } = this.#view;
+    if (problem === undefined) {
+      this.#view.dispatch(setDiagnostics(state, []));
+      return;
+    }
+    const line = state.doc.line(Math.min(problem.line, state.doc.lines));
+    const from = line.from + [...line.text].slice(0, problem.column - 1).join("").length;
+    const to = Math.max(state.wordAt(from)?.to ?? 0, Math.min(from + 1, line.to));
+    const marks = setDiagnostics(state, [{ from, to, severity: "error", message: problem.message }]);
+    this.#view.dispatch(marks, { effects: EditorView.scrollIntoView(from, { yMargin: 60 }) });
+  }
+}
