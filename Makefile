@@ -1,6 +1,6 @@
 RADC := target/release/radc
 
-.PHONY: all build test bootstrap seed bench
+.PHONY: all build test bootstrap seed bench wasm-spec playground test-playground
 
 ## Build radc, run an example on both targets, and verify the bootstrap.
 all: build
@@ -28,3 +28,17 @@ seed: build
 ## Take the figures of docs/performance.md beside whichever peers are installed.
 bench: build
 	python3 bench/measure.py
+
+## Run the WebAssembly specification's test suite, from the folder DIR, through the RV64 translation.
+wasm-spec:
+	cargo test --release --locked --test wasm_spec -- $(DIR)
+
+playground/node_modules: playground/package-lock.json
+	cd playground && npm ci --no-audit --no-fund
+
+## Build the playground into build/playground, and serve it on loopback.
+playground: build playground/node_modules
+	cd playground && npm run serve
+
+test-playground: build playground/node_modules
+	cd playground && npm test
