@@ -5,18 +5,18 @@
 //! `target/tmp/`.
 
 mod driver;
+mod seeds;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use fastrand::Rng;
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::Failed;
 use walkdir::WalkDir;
 
 use crate::driver::{CONFIGURATIONS, Outcome};
 
-const DEFAULT_SEEDS: &str = "0..300";
 /// Larger cases take longer, and show no more.
 const MAX_CASE_SIZE: u64 = 6000;
 
@@ -135,12 +135,5 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
 }
 
 fn main() -> std::process::ExitCode {
-    let seeds = env::var("RADC_SEEDS").unwrap_or(DEFAULT_SEEDS.to_owned());
-    let bounds = seeds
-        .split_once("..")
-        .and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    let trials = bounds
-        .expect("RADC_SEEDS is FIRST..END")
-        .map(|seed: u64| Trial::test(format!("seed {seed}"), move || try_seed(seed)));
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    seeds::run(0..300, try_seed)
 }

@@ -4,6 +4,7 @@
 //! contain it. A program that fails is shrunk and left under `target/tmp/`.
 
 mod driver;
+mod seeds;
 
 #[path = "random/expressions.rs"]
 mod expressions;
@@ -17,11 +18,10 @@ mod types;
 use std::path::Path;
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::Failed;
 
 use crate::driver::{CONFIGURATIONS, Configuration, Outcome, finish, radc};
 
-const DEFAULT_SEEDS: &str = "0..60";
 /// The configuration that the others are compared with.
 const REFERENCE: Configuration = CONFIGURATIONS[0];
 
@@ -104,12 +104,5 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
 }
 
 fn main() -> std::process::ExitCode {
-    let seeds = env::var("RADC_SEEDS").unwrap_or(DEFAULT_SEEDS.to_owned());
-    let bounds = seeds
-        .split_once("..")
-        .and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    let trials = bounds
-        .expect("RADC_SEEDS is FIRST..END")
-        .map(|seed: u64| Trial::test(format!("seed {seed}"), move || try_seed(seed)));
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    seeds::run(0..60, try_seed)
 }

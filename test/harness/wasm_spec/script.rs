@@ -8,7 +8,7 @@ use wast::token::Id;
 use wast::{QuoteWat, Wast, WastDirective, WastExecute};
 
 use crate::session::{Expectation, Session, Step};
-use crate::{Mode, Tally};
+use crate::tally::{Mode, Tally};
 
 /// The module that scripts may import from.
 pub fn spectest(import: &Import, function: Option<&FuncType>) -> Result<Provided, String> {

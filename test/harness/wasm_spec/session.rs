@@ -8,7 +8,8 @@ use wasmparser::ExternalKind;
 use wast::{WastExecute, WastRet};
 
 use crate::script::spectest;
-use crate::{Mode, Tally, values};
+use crate::tally::{Mode, Tally};
+use crate::values;
 
 const TRAP_STATUS: i32 = 134;
 const WRITE: i64 = 64;
