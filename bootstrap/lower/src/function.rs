@@ -19,6 +19,7 @@ mod loops;
 mod machine;
 mod matches;
 mod numbers;
+mod origins;
 mod places;
 mod slices;
 mod stmts;
@@ -68,6 +69,7 @@ struct Lowerer<'a> {
     locals: Vec<Option<Place>>,
     frame_size: u64,
     site: SiteSource,
+    tracer: Option<origins::Tracer>,
     results: Results,
     /// The error types, and where a result or an error in memory goes.
     throws: &'a [Type],
@@ -124,7 +126,13 @@ pub fn lower_job(
         return Some(foreign::lower_import(unit, id, function, caches));
     }
 
-    let mut lowerer = Lowerer::new(unit, workspace.body(), caches, function, signature);
+    let tracer = (unit.detail != crate::Detail::Nothing).then(|| {
+        let (line, column) = session.position(def.module, def.item.ident.span.start);
+        function.debug = Some(ril::debug::Origin::new(ril::Site { file, line, column }).into());
+        origins::Tracer::new(def.module, file)
+    });
+    let mut lowerer =
+        Lowerer { tracer, ..Lowerer::new(unit, workspace.body(), caches, function, signature) };
     let caller = lowerer.b.params().last().copied().filter(|_| takes_site);
     lowerer.site = caller.map_or(SiteSource::Own(def.module, file), SiteSource::Caller);
     let arguments = lowerer.take_arguments(signature);
@@ -132,6 +140,9 @@ pub fn lower_job(
         Some(block) => {
             lowerer.bind_parameters(&arguments, def.attributes.export.is_some());
             lowerer.stmt(block);
+            if let Some(span) = lowerer.body.span_of(block).filter(|_| lowerer.tracer.is_some()) {
+                lowerer.trace(span.end - 1);
+            }
             if signature.result == Type::VOID {
                 lowerer.return_values(&[]);
             }
@@ -171,11 +182,17 @@ impl<'a> Lowerer<'a> {
         unit: &'a Unit,
         body: &'a Body,
         caches: &'a mut Caches,
-        function: ril::Function,
+        mut function: ril::Function,
         signature: FunctionType,
     ) -> Lowerer<'a> {
         let (session, pointer) = (unit.session, unit.session.target.pointer());
         let results = Results::of(session, &mut caches.reprs, signature);
+        if unit.detail != crate::Detail::Nothing {
+            // Code that the compiler makes up has no place, but what is inlined in it has.
+            function
+                .debug
+                .get_or_insert_with(|| ril::debug::Origin::new(ril::Site::default()).into());
+        }
         let b = Builder::new(function, pointer);
         let hidden = |index: usize| b.params().get(index).copied().unwrap_or(Value::NONE);
         Lowerer {
@@ -188,6 +205,7 @@ impl<'a> Lowerer<'a> {
             references: Vec::new(),
             locals: vec![None; body.locals().len()],
             frame_size: 0,
+            tracer: None,
             site: SiteSource::Own(session.root_module(), 0),
             throws: session.types.items(signature.throws),
             value_address: hidden(0),
@@ -246,12 +264,13 @@ impl<'a> Lowerer<'a> {
             if let (Place::Values(values), true) = (&mut argument, is_exported) {
                 *values = self.distrust(*values, declared.ty);
             }
-            self.locals[local.index()] = Some(match argument {
+            let place = match argument {
                 Place::Values(_) if declared.is_addressed => {
                     Place::Memory(self.in_memory(argument, declared.ty))
                 }
                 _ => argument,
-            });
+            };
+            self.bind(local, place);
         }
     }
 

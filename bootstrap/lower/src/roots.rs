@@ -8,8 +8,12 @@ use crate::data::Datum;
 use crate::unit::{Job, Schedule, Unit};
 
 /// The program, which is whole unless the session has errors.
-pub fn lower_program(session: &Session, operations: &[(Op, radc_ril::Type)]) -> Program {
-    let unit = Unit::new(session);
+pub fn lower_program(
+    session: &Session,
+    operations: &[(Op, radc_ril::Type)],
+    detail: crate::Detail,
+) -> Program {
+    let unit = Unit::new(session, detail);
     let (mut schedule, mut program) = (Schedule::new(&unit), Program::new(session.target));
     let runtime = |name: &str| unit.hook("rt", name).map(Job::Function);
     require_roots(session);

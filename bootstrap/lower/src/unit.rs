@@ -15,6 +15,7 @@ use radc_ril::{self as ril, DataId, FuncId, Program};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::Detail;
 use crate::data::Datum;
 use crate::function::{Caches, lower_job};
 
@@ -67,11 +68,15 @@ impl<K: Clone + Eq + Hash> Registry<K> {
         Mutex::new(Registry { numbers: FxHashMap::default(), keys: Vec::new() })
     }
 
-    fn id<I: EntityRef>(&mut self, key: K) -> I {
-        I::new(*self.numbers.entry(key).or_insert_with_key(|key| {
+    fn number(&mut self, key: K) -> usize {
+        *self.numbers.entry(key).or_insert_with_key(|key| {
             self.keys.push(key.clone());
             self.keys.len() - 1
-        }))
+        })
+    }
+
+    fn id<I: EntityRef>(&mut self, key: K) -> I {
+        I::new(self.number(key))
     }
 }
 
@@ -83,14 +88,23 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Unit<'s> {
     pub session: &'s Session,
     pub links_with_c: bool,
+    pub detail: Detail,
+    types: Mutex<Registry<Type>>,
     jobs: Mutex<Registry<Job>>,
     data: Mutex<Registry<Datum>>,
 }
 
 impl Unit<'_> {
-    pub fn new(session: &Session) -> Unit<'_> {
+    pub fn new(session: &Session, detail: Detail) -> Unit<'_> {
         let links_with_c = session.links_with_c();
-        Unit { session, links_with_c, jobs: Registry::new(), data: Registry::new() }
+        Unit {
+            session,
+            links_with_c,
+            detail,
+            types: Registry::new(),
+            jobs: Registry::new(),
+            data: Registry::new(),
+        }
     }
 
     /// Whether anything lowered so far names a function.
@@ -104,6 +118,16 @@ impl Unit<'_> {
 
     pub fn data_id(&self, datum: Datum) -> DataId {
         lock(&self.data).id(datum)
+    }
+
+    /// The number by which a debugger is told of a type.
+    pub fn type_id(&self, ty: Type) -> u32 {
+        lock(&self.types).number(ty) as u32
+    }
+
+    /// The types that have a number from this one on.
+    pub fn types_from(&self, first: usize) -> Vec<Type> {
+        lock(&self.types).keys[first..].to_vec()
     }
 
     /// The job whose function a pointer to this one holds.
@@ -225,6 +249,12 @@ impl<'u> Schedule<'u> {
     /// Lowers all that the roots reach, and puts it in the program.
     pub fn fill(mut self, program: &mut Program) {
         self.run();
+        program.sources = (self.unit.detail != Detail::Nothing).then(|| ril::debug::Sources {
+            folder: std::env::current_dir().unwrap_or_else(|_| ".".into()).display().to_string(),
+            root: self.unit.session.shown_path(self.unit.session.root_module()),
+            files: self.files.iter().map(|&file| self.unit.session.shown_path(file)).collect(),
+            types: crate::source_types::describe_all(self.unit),
+        });
         let names = self.unit.data_id(Datum::SourceFiles);
         let text = self.unit.data_id(Datum::SourceFileText);
         [self.data[names], self.data[text]] = self.unit.source_files(&self.files, text);

@@ -20,6 +20,7 @@ pub struct Duplicator {
 
 impl Duplicator {
     fn copy_value(&mut self, function: &mut Function, value: Value) -> Value {
+        function.follow(value);
         let copy = function.add(function[value]);
         if function[value].op.has_result() {
             let declared = self.variable_of[value];

@@ -50,6 +50,7 @@ pub fn rewrite_insts<E>(
         insts.clear();
         insts.append(&mut function[block].insts);
         for &value in &insts {
+            function.follow(value);
             if !visit(&mut Cursor { function, block }, value)? {
                 function[block].insts.push(value);
             }

@@ -163,6 +163,7 @@ impl<'a> Runner<'a> {
                 eprintln!("the last pass is `{name}`, on `{}`", unit.function.name);
             }
         }
+        unit.function.follow(radc_ril::Value::NONE);
         let change = pass(unit);
         unit.note(change);
         if self.options.verify {

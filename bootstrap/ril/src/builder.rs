@@ -45,6 +45,12 @@ impl Builder {
         &self.function
     }
 
+    /// Where the function comes from, if that is being kept.
+    #[inline]
+    pub fn origin(&mut self) -> Option<&mut crate::debug::Origin> {
+        self.function.debug.as_deref_mut()
+    }
+
     /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         &self.function[Block::ENTRY].params
@@ -99,6 +105,9 @@ impl Builder {
         if let Some(block) = self.current.take() {
             self.function[block].insts = self.insts.clone();
             self.function[block].exit = exit;
+            if let Some(origin) = &mut self.function.debug {
+                origin.exits[block] = origin.current;
+            }
         }
         self.insts.clear();
     }

@@ -6,6 +6,7 @@ use std::slice;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
+use crate::debug::Origin;
 use crate::{Cfg, Cond, Form, FuncId, Inst, Op, Type};
 
 /// An instruction, and the value that it defines.
@@ -265,6 +266,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// Its calls, each named by the immediate of one instruction.
     pub calls: Vec<Call>,
+    /// Where it comes from, in a build for a debugger.
+    pub debug: Option<Box<Origin>>,
 }
 
 impl Function {
@@ -276,7 +279,11 @@ impl Function {
     /// Adds a value, in no block yet.
     #[inline]
     pub fn add(&mut self, inst: Inst) -> Value {
-        self.values.push(inst)
+        let value = self.values.push(inst);
+        if let Some(origin) = &mut self.debug {
+            origin.values[value] = origin.current;
+        }
+        value
     }
 
     /// Adds an instruction at the end of a block.
@@ -408,6 +415,11 @@ impl Function {
             } else {
                 Block::NONE
             });
+        }
+        if let Some(origin) = &mut self.debug {
+            let exits = std::mem::take(&mut origin.exits);
+            let kept = renamed.iter().filter(|&(_, &new)| new != Block::NONE);
+            kept.for_each(|(old, &new)| origin.exits[new] = exits[old]);
         }
         for edge in self.blocks.values_mut().flat_map(|data| data.exit.edges_mut()) {
             edge.target = renamed[edge.target];

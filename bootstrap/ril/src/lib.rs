@@ -14,6 +14,7 @@
 mod analysis;
 pub mod binary;
 mod builder;
+pub mod debug;
 mod function;
 mod inst;
 mod link;

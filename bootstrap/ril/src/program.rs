@@ -5,6 +5,7 @@ use std::mem::take;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rayon::prelude::*;
 
+use crate::debug::Sources;
 use crate::{Function, Inst, Linkage, Op, Target, Type};
 
 /// A function of a program.
@@ -87,6 +88,8 @@ pub struct Program {
     pub exported_data: Vec<(String, DataId)>,
     /// Its hooks, in any order.
     pub hooks: Vec<(Hook, FuncId)>,
+    /// Its files and types, in a build for a debugger.
+    pub sources: Option<Sources>,
 }
 
 /// New ids, handed out in the order of discovery.
@@ -144,6 +147,7 @@ impl Program {
             entry: None,
             exported_data: Vec::new(),
             hooks: Vec::new(),
+            sources: None,
         }
     }
 

@@ -45,7 +45,7 @@ impl Reason {
 }
 
 /// A source position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Site {
     /// The index of the file's name in the program's list.
     pub file: u32,

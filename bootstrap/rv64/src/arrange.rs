@@ -5,7 +5,7 @@
 //! and its target is short, the target is copied in its place.
 
 use crate::frequency::COLD;
-use crate::isa::{Format, Inst, Opcode, Reg};
+use crate::isa::{Format, Inst, Opcode};
 use crate::machine::reset;
 use crate::rewrite::{Code, Exit, Run};
 
@@ -165,7 +165,7 @@ impl Arranger {
                         true => (test.op.inverted(), targets[1], targets[0]),
                         false => (test.op, targets[0], targets[1]),
                     };
-                    self.insts.push(Inst { op, imm: taken as i32, ..test });
+                    self.insts.push(Inst { op, imm: taken as i32, note: run.note, ..test });
                     other
                 }
             };
@@ -175,12 +175,9 @@ impl Arranger {
             let (was_jump, tail) = (matches!(run.exit, Exit::Jump(_)), &code.runs[target as usize]);
             let frequency = if was_jump { frequency } else { frequency.min(0.01) };
             if hop == HOPS || !is_worth_copying(code, tail, frequency) {
-                return self.insts.push(Inst::immediate(
-                    Opcode::Jal,
-                    Reg::ZERO,
-                    Reg::ZERO,
-                    target as i32,
-                ));
+                return self
+                    .insts
+                    .push(Inst { note: run.note, ..Inst::bare(Opcode::Jal, target as i32) });
             }
             run = tail;
         }

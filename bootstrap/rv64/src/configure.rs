@@ -66,19 +66,19 @@ struct Walk {
 }
 
 impl Walk {
-    fn set(&mut self, shape: Shape) {
+    fn set(&mut self, shape: Shape, note: u32) {
         if self.setting.replace(shape) != Some(shape) {
-            self.out.push(Inst::bare(Opcode::Vsetivli, shape.to_immediate()));
+            self.out.push(Inst { note, ..Inst::bare(Opcode::Vsetivli, shape.to_immediate()) });
         }
     }
 
     /// Notes a way from here to a label.
-    fn reach(&mut self, arrival: &mut Arrival) {
+    fn reach(&mut self, arrival: &mut Arrival, note: u32) {
         match *arrival {
             Arrival::NotYet => *arrival = Arrival::Agreed(self.setting),
             Arrival::Agreed(setting) if setting == self.setting => {}
             Arrival::Agreed(_) => *arrival = Arrival::Agreed(None),
-            Arrival::Promised(shape) => self.set(shape),
+            Arrival::Promised(shape) => self.set(shape, note),
         }
     }
 }
@@ -100,7 +100,7 @@ pub fn configure(insts: &mut Vec<Inst>, code: &Code) {
         if inst.op == Label {
             let arrival = &mut arrivals[inst.imm as usize];
             if falls_in {
-                walk.reach(arrival);
+                walk.reach(arrival, 0);
             }
             walk.setting = match *arrival {
                 Arrival::NotYet => None,
@@ -108,11 +108,11 @@ pub fn configure(insts: &mut Vec<Inst>, code: &Code) {
                 Arrival::Promised(shape) => Some(shape),
             };
         } else if let Some(label) = target(&inst) {
-            walk.reach(&mut arrivals[label]);
+            walk.reach(&mut arrivals[label], inst.note);
         } else if inst.lanes != Lanes::Unused {
             let suits = inst.lanes.settle(walk.setting) == walk.setting;
             let shape = if suits { walk.setting } else { wish }.expect("it asks for a shape");
-            walk.set(shape);
+            walk.set(shape, inst.note);
             match inst.op {
                 Vle8 => inst.op = [Vle8, Vle16, Vle32, Vle64][shape.scale()],
                 Vse8 => inst.op = [Vse8, Vse16, Vse32, Vse64][shape.scale()],

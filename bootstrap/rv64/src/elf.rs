@@ -5,14 +5,17 @@ use object::write::StringId;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SectionIndex, Sym, Writer};
 use radc_ril::Program;
 
+use crate::dwarf::DebugSection;
 use crate::layout::{BASE, Layout, PAGE, Section};
 use crate::link::Image;
 
 /// The symbol of the start-up code.
 pub const START: &str = "_start";
 
-/// The sections in the order of their headers, which follow the null one.
-fn sections(layout: &Layout) -> [(&'static str, Section, SectionType, SectionFlags); 4] {
+type Heading = (&'static str, Section, SectionType, SectionFlags);
+
+/// The sections that are loaded. Their headers follow the null one.
+fn sections(layout: &Layout) -> [Heading; 4] {
     [
         (".rodata", layout.rodata, SHT_PROGBITS, SHF_ALLOC),
         (".text", layout.text, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR),
@@ -69,6 +72,7 @@ pub fn executable(
     layout: &Layout,
     image: &Image,
     strip: bool,
+    debug: &[DebugSection],
 ) -> object::write::Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut writer = Writer::new(object::Endianness::Little, true, &mut file);
@@ -77,9 +81,15 @@ pub fn executable(
     writer.reserve_program_headers(segments.len() as u32);
     let headers = writer.reserved_len() as usize;
     writer.reserve_until(image.bytes.len() as u64);
+    let mut sections = Vec::from(sections(layout));
+    for (name, bytes) in debug {
+        let size = bytes.len() as u64;
+        let section = Section { address: 0, offset: writer.reserve(size, 1), size };
+        sections.push((name, section, SHT_PROGBITS, SectionFlags::default()));
+    }
 
     let tables = (!strip)
-        .then(|| Tables::reserve(&mut writer, layout, symbols(program, layout, image)))
+        .then(|| Tables::reserve(&mut writer, &sections, symbols(program, layout, image)))
         .transpose()?;
 
     writer.write_file_header(&FileHeader {
@@ -93,8 +103,9 @@ pub fn executable(
     writer.write_align_program_headers();
     segments.iter().for_each(|segment| writer.write_program_header(segment));
     writer.write(&image.bytes[headers..]);
+    debug.iter().for_each(|(_, bytes)| writer.write(bytes));
     if let Some(tables) = tables {
-        tables.write(&mut writer, layout);
+        tables.write(&mut writer, &sections);
     }
     Ok(file)
 }
@@ -108,11 +119,10 @@ struct Tables<'a> {
 impl<'a> Tables<'a> {
     fn reserve(
         writer: &mut Writer<'a>,
-        layout: &Layout,
+        sections: &[Heading],
         symbols: Vec<Symbol<'a>>,
     ) -> object::write::Result<Tables<'a>> {
-        let (sections, mut section_names, mut named_symbols) =
-            (sections(layout), Vec::new(), Vec::new());
+        let (mut section_names, mut named_symbols) = (Vec::new(), Vec::new());
         writer.reserve_null_section_index();
         for (name, ..) in sections {
             section_names
@@ -140,7 +150,7 @@ impl<'a> Tables<'a> {
         Ok(Tables { section_names, named_symbols })
     }
 
-    fn write(&self, writer: &mut Writer, layout: &Layout) {
+    fn write(&self, writer: &mut Writer, sections: &[Heading]) {
         writer.write_null_symbol();
         for &(name, section, (_, kind, st_value, st_size)) in &self.named_symbols {
             writer.write_symbol(&Sym {
@@ -157,7 +167,7 @@ impl<'a> Tables<'a> {
         writer.write_shstrtab();
         writer.write_null_section_header();
         for ((_, section, sh_type, sh_flags), &(name, _)) in
-            sections(layout).into_iter().zip(&self.section_names)
+            sections.iter().copied().zip(&self.section_names)
         {
             writer.write_section_header(&SectionHeader {
                 sh_name: writer.section_name_offset(Some(name)),
@@ -168,7 +178,7 @@ impl<'a> Tables<'a> {
                 sh_size: section.size,
                 sh_link: 0,
                 sh_info: 0,
-                sh_addralign: 1 << section.address.trailing_zeros().min(3),
+                sh_addralign: 1 << (section.address | section.offset).trailing_zeros().min(3),
                 sh_entsize: 0,
             });
         }

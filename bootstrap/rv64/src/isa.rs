@@ -24,12 +24,15 @@ pub struct Inst {
     pub rs3: Reg,
     /// The immediate; the label of a branch; or what the opcode says.
     pub imm: i32,
+    /// For a debugger: one more than an index into the positions of its function, or after
+    /// allocation into the notes of its code. With 0 it has those of the instruction before it.
+    pub note: u32,
 }
 
 impl Inst {
     /// An instruction with any of the usual fields.
     pub const fn new(op: Opcode, rd: Reg, rs1: Reg, rs2: Reg, imm: i32) -> Inst {
-        Inst { op, lanes: Lanes::Unused, rd, rs1, rs2, rs3: Reg::ZERO, imm }
+        Inst { op, lanes: Lanes::Unused, rd, rs1, rs2, rs3: Reg::ZERO, imm, note: 0 }
     }
 
     /// An instruction on two registers.

@@ -12,7 +12,7 @@
 //! | [`configure`] | the settings of the vector unit |
 //! | [`object`](mod@object) | bytes, with branches at their shortest |
 //!
-//! and [`link`] and [`elf`] make the file, or [`relocatable`] does.
+//! and [`link`] and [`elf`] make the file, with [`dwarf`] for a debugger, or [`relocatable`] does.
 //! With `RADC_VERIFY=1` in the environment, each register
 //! allocation is checked.
 
@@ -20,6 +20,7 @@ mod abi;
 mod allocate;
 mod arrange;
 mod configure;
+mod dwarf;
 mod elf;
 mod frequency;
 mod isa;
@@ -57,16 +58,19 @@ pub struct Options {
     pub optimise: bool,
 }
 
-/// Builds an executable. The program must have no imports.
+/// Builds an executable. The program must have no imports. If it has its sources, so has the file.
 pub fn emit(program: &Program, options: &Options) -> Vec<u8> {
     let is_whole = program.functions.values().all(|function| !function.blocks.is_empty());
     assert!(is_whole, "an executable has no imports");
     let mut layout = Layout::new(program);
-    let assemble =
-        |insts: &[Inst], code: &Code| Object::assemble(insts, code.label_count, &code.tables);
-    let objects = compile(program, options, Some(&layout), assemble);
-    let image = link::link(program, &mut layout, objects);
-    elf::executable(program, &layout, &image, options.strip).expect("names hold no NUL")
+    let assemble = |insts: &[Inst], code: &Code| {
+        (Object::assemble(insts, code.label_count, &code.tables), code.notes.clone())
+    };
+    let (mut objects, notes): (Vec<_>, Vec<_>) =
+        compile(program, options, Some(&layout), assemble).into_iter().unzip();
+    let image = link::link(program, &mut layout, &mut objects);
+    let debug = dwarf::sections(program, &image.addresses, &objects, &notes);
+    elf::executable(program, &layout, &image, options.strip, &debug).expect("names hold no NUL")
 }
 
 /// Builds position-independent code, as text for GNU as. It differs from an executable's only in

@@ -42,10 +42,10 @@ fn addresses(start: u64, objects: &[Object]) -> Vec<u64> {
 }
 
 /// Links the objects of a program's functions, and sets the size of the code section.
-pub fn link(program: &Program, layout: &mut Layout, mut objects: Vec<Object>) -> Image {
+pub fn link(program: &Program, layout: &mut Layout, objects: &mut Vec<Object>) -> Image {
     objects.push(Object::assemble(&start_up(program, Some(layout.global_pointer)), 0, &[]));
     // Whatever is in reach while all calls are long stays so.
-    let longest = addresses(layout.text.address, &objects);
+    let longest = addresses(layout.text.address, objects);
     objects.par_iter_mut().with_min_len(64).enumerate().for_each(|(index, object)| {
         let reaches =
             |callee: u32, from: u64| longest[callee as usize].abs_diff(from) < JUMP_REACH as u64;
@@ -53,7 +53,7 @@ pub fn link(program: &Program, layout: &mut Layout, mut objects: Vec<Object>) ->
             reaches(callee, longest[index]) && reaches(callee, longest[index + 1])
         });
     });
-    let mut addresses = addresses(layout.text.address, &objects);
+    let mut addresses = addresses(layout.text.address, objects);
     layout.text.size = addresses[objects.len()] - layout.text.address;
     assert!(layout.text.size < CODE_ROOM - 0x1_0000, "the code is too large");
 
@@ -64,7 +64,7 @@ pub fn link(program: &Program, layout: &mut Layout, mut objects: Vec<Object>) ->
     rooms.into_par_iter().with_min_len(64).enumerate().for_each(|(index, room)| {
         objects[index].write(room, addresses[index], |callee| addresses[callee as usize]);
     });
-    write_data(program, layout, &objects, &addresses, before);
+    write_data(program, layout, objects, &addresses, before);
     let start_up = addresses[objects.len() - 1]..layout.text.end();
     addresses.pop();
     Image { bytes, addresses, start_up }

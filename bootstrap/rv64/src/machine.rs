@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use radc_ril::debug::Position;
 use radc_ril::{DataId, FuncId};
 
 use crate::abi::Port;
@@ -168,6 +169,9 @@ pub struct Function {
     pub outgoing_words: u32,
     /// Whether it, or one of its calls, hands over any value on the stack.
     pub has_stack_ports: bool,
+    /// For a debugger: the positions that instructions name, and each variable's slot if it has one.
+    pub positions: Vec<Position>,
+    pub variables: Vec<Option<Recipe>>,
     /// Edges grouped by target, and where each block's start.
     arrivals: Vec<u32>,
     first_arrival: Vec<u32>,
@@ -182,6 +186,8 @@ impl Function {
         self.steps.clear();
         self.calls.clear();
         self.tables.clear();
+        self.positions.clear();
+        self.variables.clear();
         self.lists.clear();
         self.transfers.clear();
         self.loop_parents.clear();

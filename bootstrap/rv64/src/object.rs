@@ -36,6 +36,8 @@ pub struct Object {
     labels: Vec<(u32, u32)>,
     /// The labels of all of its jump tables.
     pub table_entries: Vec<u32>,
+    /// Each note that differs from the last, after a label that is made for its place.
+    pub marks: Vec<(u32, u32)>,
 }
 
 impl Gap {
@@ -70,7 +72,13 @@ impl Object {
             let shift = shift - u32::from(size);
             Gap { at: at as u32, shift, target: inst.imm as u32, op: inst.op, registers, size }
         };
+        let (mut marks, mut note) = (Vec::new(), 0);
         for inst in insts {
+            if inst.note != note && inst.note != 0 && inst.op != Opcode::Label {
+                note = inst.note;
+                marks.push((labels.len() as u32, note));
+                labels.push((bytes.len() as u32, gaps.len() as u32));
+            }
             match inst.op.format() {
                 _ if inst.op == Opcode::Label => {
                     labels[inst.imm as usize] = (bytes.len() as u32, gaps.len() as u32)
@@ -87,7 +95,7 @@ impl Object {
             }
         }
         gaps.push(gap(bytes.len(), &Inst::bare(Opcode::Label, 0), [Reg::ZERO; 2], 0));
-        let mut object = Object { bytes, gaps, labels, table_entries: tables.concat() };
+        let mut object = Object { bytes, gaps, labels, table_entries: tables.concat(), marks };
         object.shrink_branches();
         object
     }

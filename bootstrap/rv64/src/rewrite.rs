@@ -7,6 +7,7 @@ mod calls;
 mod copies;
 mod frame;
 mod moves;
+mod notes;
 mod verify;
 
 use radc_ril::Cond;
@@ -19,6 +20,7 @@ use crate::machine::{Function, Span, reset};
 use copies::Copies;
 use frame::Frame;
 use moves::{Location, Moves};
+pub use notes::{Note, Notes, Unwinding};
 use verify::{Event, Trace};
 
 /// How a run ends.
@@ -44,6 +46,8 @@ pub struct Run {
     pub frequency: f32,
     /// Its place in the order of the source.
     pub rank: u32,
+    /// The note of its exit.
+    pub note: u32,
 }
 
 /// A function's code. The labels of the blocks come first, then those of the edges, then those
@@ -58,6 +62,8 @@ pub struct Code {
     /// The labels in each jump table.
     pub tables: Vec<Vec<u32>>,
     pub label_count: u32,
+    /// In a build for a debugger.
+    pub notes: Option<Notes>,
     moves: Moves,
 }
 
@@ -118,6 +124,7 @@ pub fn rewrite(
         links: &allocation.links,
         trace: context.verify.then(|| Trace::new(labels)),
     };
+    rewriter.begin_notes();
     (0..function.blocks.len() as u32).for_each(|block| rewriter.block(block));
     if let Some(Err(fault)) = rewriter.trace.map(|trace| trace.check(function)) {
         panic!("wrong register allocation in `{name}`: {fault}");
@@ -127,7 +134,7 @@ pub fn rewrite(
 impl Rewriter<'_> {
     #[inline]
     fn push(&mut self, inst: Inst) {
-        self.code.insts.push(inst);
+        self.code.insts.push(Inst { note: 0, ..inst });
     }
 
     #[inline]
@@ -165,16 +172,22 @@ impl Rewriter<'_> {
         self.saved = self.allocation.saved_in[number as usize].unwrap_or(only_ra);
         if number == 0 {
             self.enter();
+        } else {
+            self.note_frame(self.saved);
         }
         let (first, last) = (block.insts.start + 1, block.insts.end - 1);
         for (index, inst) in (first..last).zip(&function.insts[first as usize..]) {
+            self.locate(inst);
             self.inst(inst, 2 * index);
         }
+        self.locate(&function.insts[last as usize]);
         let mut exit = self.exit(&function.insts[last as usize], block.edges.start, 2 * last);
         let (mut end, copies) = (self.code.insts.len(), std::mem::take(&mut self.copies));
+        let mut note = self.stamp();
         for (index, edge) in (block.edges.start..).zip(function.successors(number)) {
             let label = self.edge_label(index);
             let start = self.open(label, region, copies.clone());
+            self.note_frame(self.saved);
             self.edge(index);
             if !self.copies.is_empty() && function.predecessors(edge.target).len() == 1 {
                 self.inherited.insert(edge.target, std::mem::take(&mut self.copies));
@@ -185,14 +198,20 @@ impl Rewriter<'_> {
                 exit: Exit::Jump(edge.target),
                 frequency: edge.frequency,
                 rank: number,
+                note: self.stamp(),
             };
             self.code.runs[label as usize] = run;
             if function.insts[last as usize].op == Opcode::Goto {
-                (exit, end) = (run.exit, insts.end as usize);
+                (exit, end, note) = (run.exit, insts.end as usize, run.note);
             }
         }
-        self.code.runs[number as usize] =
-            Run { insts: Span::new(start, end), exit, frequency: block.frequency, rank: number };
+        self.code.runs[number as usize] = Run {
+            insts: Span::new(start, end),
+            exit,
+            frequency: block.frequency,
+            rank: number,
+            note,
+        };
     }
 
     #[inline]

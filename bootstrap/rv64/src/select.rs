@@ -17,6 +17,7 @@ mod tidy;
 mod vector;
 
 use cranelift_entity::EntityRef;
+use radc_ril::debug::{Origin, Position};
 use radc_ril::{self as ril, Cfg, Dominators, Features, Form, FuncId, Loops, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -56,6 +57,8 @@ struct Selector<'a> {
     block: u32,
     /// The address of the next jump table.
     next_table: u64,
+    /// The note of the instructions being selected.
+    note: u32,
 }
 
 /// Fills `function` with the instructions for a function of the program.
@@ -81,9 +84,11 @@ pub fn select(context: &Context, id: FuncId, buffers: &mut Buffers, function: &m
         function,
         block: 0,
         next_table,
+        note: 0,
     };
     selector.outline();
     selector.place_slots();
+    selector.place_variables();
     selector.find_preheaders();
     for block in 0..selector.function.blocks.len() as u32 {
         selector.select_block(block);
@@ -137,7 +142,9 @@ impl Selector<'_> {
 
     fn select_block(&mut self, block: u32) {
         let source = self.source;
-        let data = &source[self.loops.order()[block as usize]];
+        let own = self.loops.order()[block as usize];
+        let data = &source[own];
+        self.note = 0;
         let start = self.function.insts.len();
         self.block = block;
         self.buffers.doubled.clear();
@@ -149,6 +156,7 @@ impl Selector<'_> {
             Some(op) => {
                 let (&call, rest) = data.insts.split_last().expect("the block ends with a call");
                 rest.iter().for_each(|&inst| self.select_inst(inst));
+                self.locate(|origin| origin.values[call]);
                 self.call(op, call);
                 // A jump to a block that only returns is gone.
                 let edges = &mut self.function.blocks[block as usize].edges;
@@ -156,6 +164,7 @@ impl Selector<'_> {
             }
             None => {
                 data.insts.iter().for_each(|&inst| self.select_inst(inst));
+                self.locate(|origin| origin.exits[own]);
                 self.exit(&data.exit);
             }
         }
@@ -168,6 +177,7 @@ impl Selector<'_> {
         if self.facts(value).uses == 0 && !inst.has_effect() {
             return;
         }
+        self.locate(|origin| origin.values[value]);
         let reg = match (inst.op, inst.op.form()) {
             (_, Form::Call) => return self.call(Opcode::Call, value),
             (Op::Store, _) => return self.store(inst),
@@ -185,6 +195,17 @@ impl Selector<'_> {
             _ => self.integer(value),
         };
         self.buffers.facts[value.index()].reg = reg;
+    }
+
+    /// Gives the instructions that follow a position, if the function has an origin that knows it.
+    #[inline]
+    fn locate(&mut self, position: impl FnOnce(&Origin) -> Position) {
+        if let Some(position) = self.source.debug.as_deref().map(position)
+            && position.site.line != 0
+        {
+            self.function.positions.push(position);
+            self.note = self.function.positions.len() as u32;
+        }
     }
 
     #[inline]
@@ -223,7 +244,7 @@ impl Selector<'_> {
 
     #[inline]
     fn push(&mut self, inst: Inst) {
-        self.function.insts.push(inst);
+        self.function.insts.push(Inst { note: self.note, ..inst });
     }
 
     /// Adds an instruction that defines a new register.

@@ -17,7 +17,7 @@ impl Lowerer<'_> {
 
     fn loop_body(&mut self, targets: Loop, block: StmtId) {
         self.loops.push(targets);
-        self.stmt(block);
+        self.detour(|lowerer| lowerer.stmt(block));
         self.loops.pop();
     }
 

@@ -178,7 +178,8 @@ impl Lowerer<'_> {
     /// Makes a home for a local that is written later, or more than once.
     pub(super) fn allocate(&mut self, local: LocalId) -> Place {
         let declared = self.body[local];
-        let place = match self.repr(declared.ty).filter(|_| !declared.is_addressed) {
+        let in_memory = declared.is_addressed || self.shows_variables();
+        let place = match self.repr(declared.ty).filter(|_| !in_memory) {
             Some(shape) => {
                 let variables = shape.iter().map(|part| self.b.variable(part.ty.register()));
                 variables
@@ -187,21 +188,22 @@ impl Lowerer<'_> {
             }
             None => Place::Memory(self.slot(declared.ty, declared.align)),
         };
-        *self.locals[local.index()].insert(place)
+        self.bind(local, place)
     }
 
     /// Declares a local with the value in a place. It shares that place where nothing could tell.
     pub(super) fn initialise(&mut self, local: LocalId, from: Place, steadiness: Steadiness) {
         let declared = self.body[local];
         let is_fixed = !declared.is_mutable && !declared.is_addressed;
-        self.locals[local.index()] = match self.repr(declared.ty) {
-            Some(_) if is_fixed => Some(Place::Values(self.read(from, declared.ty))),
-            None if is_fixed && steadiness == Steadiness::Scope => Some(from),
+        let place = match self.repr(declared.ty) {
+            Some(_) if is_fixed => Place::Values(self.read(from, declared.ty)),
+            None if is_fixed && steadiness == Steadiness::Scope => from,
             _ => {
                 let home = self.allocate(local);
                 return self.copy(home, from, declared.ty);
             }
         };
+        self.bind(local, place);
     }
 
     /// The part of a value in registers that has the type `part` and lies at an offset.

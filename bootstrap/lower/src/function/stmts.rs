@@ -13,7 +13,12 @@ use super::places::{Address, Place, Steadiness};
 const MAX_STAGED_FIELDS: usize = 12;
 
 impl Lowerer<'_> {
+    #[inline]
     pub(super) fn stmt(&mut self, id: StmtId) {
+        if self.tracer.is_some() { self.traced_stmt(id) } else { self.plain_stmt(id) }
+    }
+
+    pub(super) fn plain_stmt(&mut self, id: StmtId) {
         let body = self.body;
         match body[id] {
             Stmt::Block(stmts) => {
@@ -85,7 +90,7 @@ impl Lowerer<'_> {
         let is_table =
             !declared.is_mutable && declared.align == 1 && matches!(kind, ExprKind::Array(_));
         if let Some(table) = is_table.then(|| self.read_only(value)).flatten() {
-            self.locals[local.index()] = Some(table);
+            self.bind(local, table);
             return;
         }
         let home = self.allocate(local);
@@ -142,6 +147,7 @@ impl Lowerer<'_> {
         for (index, branch) in branches.iter().enumerate() {
             let is_last = index + 1 == branches.len() && otherwise.is_none();
             let next = if is_last { done } else { self.b.block() };
+            self.trace(self.body[branch.condition].span.start);
             self.require(branch.condition, next);
             self.stmt(branch.body);
             self.b.jump(done, &[]);

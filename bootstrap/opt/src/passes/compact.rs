@@ -50,6 +50,13 @@ pub fn run(unit: &mut Unit) -> Change {
         }
         function.blocks.push(data);
     }
+    if let Some(origin) = &mut function.debug {
+        let positions = take(&mut origin.values);
+        let kept = old_values.keys().zip(renamed).filter(|&(_, new)| new != Value::NONE);
+        kept.for_each(|(old, new)| origin.values[new] = positions[old]);
+        origin.exits.clear();
+        origin.locals.clear();
+    }
     values.shrink_to_fit();
     function.values = values;
     Change::Edges

@@ -83,6 +83,7 @@ impl Inliner<'_> {
             self.frame_left =
                 self.frame_left.saturating_sub(self.context.summary(callee).map_or(0, |s| s.frame));
             let call = take(self.function.call_mut(inst));
+            self.function.follow(inst);
             block = splice(self.function, block, &call, &self.context.program.functions[callee]);
         }
         self.function[block].exit = exit;
@@ -137,6 +138,9 @@ pub fn splice(function: &mut Function, block: Block, call: &Call, callee: &Funct
             inst.imm += function.calls.len() as i64;
         }
         function.add(inst);
+    }
+    if let Some(origin) = &mut function.debug {
+        origin.inline(callee, first_value);
     }
     for mut inner in callee.calls.iter().cloned() {
         inner.operands.iter_mut().chain(&mut inner.results).for_each(map);

@@ -121,6 +121,7 @@ impl Simplifier<'_> {
     }
 
     fn visit(&mut self, value: Value) {
+        self.function.follow(value);
         for operand in self.function.operands_mut(value) {
             *operand = self.meaning[operand.index()];
         }

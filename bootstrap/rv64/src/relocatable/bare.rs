@@ -97,7 +97,7 @@ pub fn link_bare(program: &Program, options: &Options, base: u64, container: Con
         addresses,
         start_up: base..base + START_UP_SIZE,
     };
-    elf::executable(program, &layout, &image, options.strip).expect("names hold no NUL")
+    elf::executable(program, &layout, &image, options.strip, &[]).expect("names hold no NUL")
 }
 
 /// The code at the base address, given distances from there.

@@ -60,6 +60,9 @@ impl Rewriter<'_> {
             self.epilogue();
             self.note(|| Event::Leave);
         }
+        if inst.op == Opcode::Abort && !self.function.has_stack_ports {
+            self.keep_return_address();
+        }
         let link = if leaves { Reg::ZERO } else { Reg::RA };
         match call.callee {
             Callee::Function(id) => self.push(call_function(id, link)),
@@ -159,16 +162,19 @@ impl Rewriter<'_> {
             self.note(|| Event::Read(inst.rs3, site));
         }
         let (trace, copies) = (self.trace.take(), std::mem::take(&mut self.copies));
+        self.stamp();
         std::mem::swap(&mut self.code.insts, &mut self.code.stubs);
         self.push(Inst::bare(Opcode::Label, label));
         match self.context.check_failed {
             Some(hook) => {
                 self.copy(site, Location::Register(Reg::A1));
                 self.push(Inst::immediate(Opcode::Addi, Reg::A0, Reg::ZERO, inst.imm >> 8));
+                self.keep_return_address();
                 self.push(call_function(hook, Reg::RA));
             }
             None => self.push(Inst::bare(Opcode::Ebreak, 0)),
         }
+        self.note_frame(self.saved);
         std::mem::swap(&mut self.code.insts, &mut self.code.stubs);
         (self.stale, self.trace, self.copies) = (stale, trace, copies);
     }

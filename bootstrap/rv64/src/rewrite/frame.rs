@@ -5,6 +5,7 @@
 
 use super::Rewriter;
 use super::moves::Location;
+use super::notes::Unwinding;
 use super::verify::Event;
 use crate::allocate::{Allocation, FRAMELESS};
 use crate::isa::{Inst, Lanes, Opcode, Reg, RegSet, immediate, split};
@@ -19,7 +20,7 @@ pub struct Frame {
     saved: i64,
     spills: i64,
     pub slots: i64,
-    size: i64,
+    pub size: i64,
 }
 
 impl Frame {
@@ -76,14 +77,26 @@ impl Rewriter<'_> {
         Location::Saved((saved & RegSet(RegSet::of(reg).0 - 1)).len())
     }
 
+    /// Notes that the current region's frame is there, with these registers saved.
+    #[inline]
+    pub(super) fn note_frame(&mut self, saved: RegSet) {
+        let (size, start) = (self.frame.size, self.frame.saved);
+        let homes = self.allocation.regions[self.region as usize].saved;
+        let whole = Unwinding { base: Reg::SP, size, saved, homes, start };
+        let now = if self.region == FRAMELESS { Unwinding::NONE } else { whole };
+        self.reframe(|frame| *frame = now);
+    }
+
     /// Stores the caller's values of some registers.
     pub(super) fn save(&mut self, registers: RegSet) {
         registers.iter().for_each(|reg| self.copy(Location::Register(reg), self.home(reg)));
+        self.reframe(|frame| frame.saved |= registers);
     }
 
     /// Loads the caller's values of some registers.
     pub(super) fn restore(&mut self, registers: RegSet) {
         registers.iter().for_each(|reg| self.copy(self.home(reg), Location::Register(reg)));
+        self.reframe(|frame| frame.saved = frame.saved - registers);
     }
 
     /// Makes the frame of the current region, if it has one.
@@ -99,11 +112,13 @@ impl Rewriter<'_> {
             materialise::add(Reg::T6, Reg::SP, -size, Reg::T6, &mut |inst| {
                 self.code.insts.push(inst)
             });
+            self.reframe(|frame| (frame.base, frame.size) = (Reg::T6, size));
             self.push(Inst::bare(Opcode::Label, again));
             self.push(Inst::immediate(Opcode::Addi, Reg::SP, Reg::SP, -PROBE as i32));
             self.push(Inst::sink(Opcode::Sd, Reg::SP, Reg::ZERO, 0));
             self.push(Inst::sink(Opcode::Bne, Reg::SP, Reg::T6, again));
         }
+        self.note_frame(RegSet::EMPTY);
     }
 
     /// Undoes the frame of the current region, if it has one.
@@ -113,6 +128,7 @@ impl Rewriter<'_> {
         }
         let out = &mut |inst| self.code.insts.push(inst);
         materialise::add(Reg::SP, Reg::SP, self.frame.size, Reg::T6, out);
+        self.reframe(|frame| *frame = Unwinding::NONE);
         self.copies = Default::default();
         self.note(|| Event::Unwind);
     }

@@ -82,6 +82,14 @@ impl Selector<'_> {
         self.function.slots_size = size as i64;
     }
 
+    /// Notes the slots of the variables that a debugger is shown.
+    pub(super) fn place_variables(&mut self) {
+        for local in self.source.debug.iter().flat_map(|origin| &origin.locals) {
+            let slot = (self.facts(local.slot).uses > 0).then(|| self.slot(local.slot, 0));
+            self.function.variables.push(slot);
+        }
+    }
+
     /// Picks for each loop the block that runs least often among those before it and its parents.
     pub(super) fn find_preheaders(&mut self) {
         let (function, preheaders) = (&*self.function, &mut self.buffers.preheaders);

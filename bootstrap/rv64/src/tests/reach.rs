@@ -18,9 +18,9 @@ fn run(bodies: &[Vec<Inst>]) -> i32 {
         [Inst::immediate(Opcode::Addi, Reg(17), Reg::ZERO, 93), Inst::bare(Opcode::Ecall, 0)];
     let objects = bodies.iter().map(|body| Object::assemble(&[body, &exit[..]].concat(), 64, &[]));
     let mut layout = Layout::new(&program);
-    let image = link(&program, &mut layout, objects.collect());
+    let image = link(&program, &mut layout, &mut objects.collect());
     let loaded =
-        radc_emulator::Program::load(&executable(&program, &layout, &image, true).unwrap());
+        radc_emulator::Program::load(&executable(&program, &layout, &image, true, &[]).unwrap());
     loaded.unwrap().run(&[], Streams::Capture, Stats::Off).unwrap().status
 }
 
