@@ -30,7 +30,11 @@ impl Hooks {
             }
             let body = self.bodies.iter().find(|body| (body.0, body.1) == (inst.op, inst.ty));
             let callee = cursor.add(Inst::function(self.target.pointer(), body.ok_or(inst)?.2));
-            let operands = [&[callee], inst.operands()].concat();
+            let mut operands = [&[callee], inst.operands()].concat();
+            // `fill` ignores all but the low bits of its byte, but its body takes a `u8`.
+            if inst.op == Op::Fill {
+                operands[2] = cursor.add(Inst::unary(Op::Zext, Type::W8, operands[2]));
+            }
             let call = cursor.function.new_call(Op::Call, &operands, &[]);
             let call = cursor.add(call);
             if inst.op.has_result() {
