@@ -4,18 +4,26 @@
 mod bootstrap;
 #[path = "commands/build.rs"]
 mod build;
+#[path = "commands/debugger.rs"]
+mod debugger;
 #[allow(dead_code, reason = "each harness uses a part of it")]
 mod driver;
 #[path = "commands/interop.rs"]
 mod interop;
 #[path = "commands/library.rs"]
 mod library;
+#[path = "commands/lsp.rs"]
+mod lsp;
 #[path = "commands/psabi.rs"]
 mod psabi;
 #[path = "commands/ril.rs"]
 mod ril;
 #[path = "commands/run.rs"]
 mod run;
+#[path = "commands/simd.rs"]
+mod simd;
+#[path = "commands/tools.rs"]
+mod tools;
 #[path = "commands/wasm_input.rs"]
 mod wasm_input;
 

@@ -17,6 +17,7 @@ impl Lowerer<'_> {
             "vmake" => return Parts::of(&[self.vector_of(lane, operands)]),
             "vload" => Inst::load(Op::Load, Type::V128, a, 0, Alias::ANY).aligned_to(lane.size()),
             "vstore" => Inst::store(Type::V128, a, 0, b, Alias::ANY).aligned_to(lane.size()),
+            "vloaditem" => Inst::load(Op::Load, lane, a, 0, Alias::ANY).aligned_to(1),
             "vloadlane" => {
                 let item = self.b.load(Op::Load, lane, a, 0, Alias::ANY);
                 Inst::typed(Op::Vreplace, lane, [b, c, item])
