@@ -28,6 +28,21 @@ pub enum Command {
     /// Run the `@test` functions of a package
     #[command(after_help = "Example: radc test std.lib vec")]
     Test(Test),
+    /// Rewrite source files in the one style
+    #[command(after_help = "Example: radc fmt --check .")]
+    Fmt(Format),
+    /// Write a package's manual as HTML
+    #[command(after_help = "Example: radc doc std.lib -o manual")]
+    Doc(Doc),
+    /// Serve an editor on standard input and output
+    #[command(after_help = "Example: radc lsp")]
+    Lsp,
+    /// Start a program in a new folder
+    #[command(after_help = "Example: radc new hello")]
+    New { name: PathBuf },
+    /// Print the completion script for a shell
+    #[command(after_help = "Example: source <(radc completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Rebuild the self-hosted compiler from the seed, and verify the fixed point
     #[command(after_help = "Example: radc bootstrap")]
     Bootstrap(Bootstrap),
@@ -47,6 +62,9 @@ pub struct Source {
     /// -O0 skips the optimiser
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub level: Option<u8>,
+    /// Describe the program to a debugger; with -O0, its variables too
+    #[arg(short = 'g', conflicts_with_all = ["strip", "self_hosted"])]
+    pub debug: bool,
     /// Leave out the names of functions
     #[arg(long)]
     pub strip: bool,
@@ -65,6 +83,12 @@ pub struct Source {
     /// Read std from the folder that holds std.rad, in place of the built-in copy
     #[arg(long, value_name = "FOLDER")]
     pub std: Option<PathBuf>,
+    /// How to show errors and warnings on standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub message_format: MessageFormat,
+    /// Show the time that each stage takes
+    #[arg(long)]
+    pub timings: bool,
     /// Run only the first N steps of the optimiser, to bisect a miscompile
     #[arg(long, value_name = "N", hide = true)]
     pub opt_limit: Option<u64>,
@@ -83,6 +107,16 @@ pub struct Build {
     /// Also write a rule for make or ninja that lists the files read
     #[arg(long, value_name = "FILE")]
     pub depfile: Option<PathBuf>,
+}
+
+/// The forms of errors and warnings.
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum MessageFormat {
+    /// With the lines of source
+    #[default]
+    Text,
+    /// One JSON object to a line
+    Json,
 }
 
 /// The kinds of output.
@@ -124,6 +158,25 @@ pub struct Test {
     pub source: Source,
     /// Run only the tests whose path contains this
     pub filter: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Format {
+    /// Files, folders of .rad files, or - for standard input
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Change nothing, and fail if any file would change
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Doc {
+    #[command(flatten)]
+    pub source: Source,
+    /// The folder to write
+    #[arg(short, value_name = "OUT", default_value = "doc")]
+    pub output: PathBuf,
 }
 
 #[derive(Args)]

@@ -1,17 +1,19 @@
 //! The pipeline of the Rust compiler: a front end, the optimiser, a back end.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use radc_lower::{Files, Input, Product, Std};
+use radc_lower::{Detail, Files, Input, Product, Report, Std};
 use radc_ril::{Arch, Function, Linkage, Os, Program, Target, binary};
 use radc_rv64::Container;
 use radc_tools::bindings;
 
 use crate::arguments::{Emit, Source};
-use crate::{diagnostics, files, self_hosted, wasm_input};
+use crate::{diagnostics, files, self_hosted, source_map, wasm_input};
 
 /// The files of `lib/`, by their paths there.
 pub const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
@@ -33,6 +35,12 @@ pub struct Job<'a> {
     pub entry: Entry,
     pub emit: Emit,
     pub files: Arc<Files>,
+    /// Off where the program runs at once, since standard error is then its own.
+    pub shows_warnings: bool,
+    /// Whether a panic prints a backtrace even without `-g`.
+    pub wants_backtraces: bool,
+    /// What `-g` makes beside a wasm module.
+    pub source_map: OnceLock<Vec<u8>>,
 }
 
 /// Whether a path has this extension.
@@ -59,12 +67,28 @@ fn root_of(file: &Path) -> Result<PathBuf> {
 impl<'a> Job<'a> {
     /// A job that builds a program.
     pub fn program(source: &'a Source, target: Target) -> Job<'a> {
-        Job { source, target, entry: Entry::Main, emit: Emit::Exe, files: Arc::default() }
+        Job {
+            source,
+            target,
+            entry: Entry::Main,
+            emit: Emit::Exe,
+            files: Arc::default(),
+            shows_warnings: false,
+            wants_backtraces: false,
+            source_map: OnceLock::new(),
+        }
     }
 
     /// The package's root file.
     pub fn root(&self) -> Result<PathBuf> {
         root_of(&self.source.file)
+    }
+
+    /// The name of the root file, or of its folder if it is `main.rad`.
+    pub fn package_name(&self) -> Result<PathBuf> {
+        let root = std::path::absolute(self.root()?)?;
+        let folder = root.parent().and_then(Path::file_name).filter(|_| root.ends_with("main.rad"));
+        Ok(folder.or(root.file_stem()).unwrap_or_default().into())
     }
 
     /// The other packages, by name and root file.
@@ -95,6 +119,28 @@ impl<'a> Job<'a> {
         })
     }
 
+    /// Shows the errors of a source program.
+    pub fn refuse(&self, errors: &Report) -> anyhow::Error {
+        diagnostics::show_report(errors, self.source.message_format);
+        diagnostics::Reported.into()
+    }
+
+    fn warn(&self, warnings: &Report) {
+        if self.shows_warnings {
+            diagnostics::show_report(warnings, self.source.message_format);
+        }
+    }
+
+    /// Runs a stage, and shows its time if that is asked for.
+    pub fn timed<T>(&self, name: &str, stage: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), stage());
+        if self.source.timings {
+            let _ =
+                writeln!(io::stderr(), "{:9.1} ms  {name}", start.elapsed().as_secs_f64() * 1e3);
+        }
+        result
+    }
+
     /// Reports the errors of the input.
     pub fn check(&self) -> Result<()> {
         if wasm_input::is_module(&self.source.file) && self.target.arch == Arch::Wasm32 {
@@ -104,7 +150,9 @@ impl<'a> Job<'a> {
         } else if self.source.self_hosted {
             self_hosted::check(self)
         } else {
-            radc_lower::check(&self.input()?).map_err(diagnostics::show_report)
+            radc_lower::check(&self.input()?)
+                .map(|warnings| self.warn(&warnings))
+                .map_err(|errors| self.refuse(&errors))
         }
     }
 
@@ -117,7 +165,16 @@ impl<'a> Job<'a> {
         } else if wasm_input::is_module(file) {
             return wasm_input::translate(self);
         } else {
-            return radc_lower::compile(&self.input()?).map_err(diagnostics::show_report);
+            let detail = match self.source {
+                Source { debug: false, strip: false, .. } if self.wants_backtraces => Detail::Lines,
+                Source { debug: false, .. } => Detail::Nothing,
+                Source { level: Some(0), .. } => Detail::Variables,
+                _ => Detail::Lines,
+            };
+            let (program, warnings) = radc_lower::compile_with_debug(&self.input()?, detail)
+                .map_err(|errors| self.refuse(&errors))?;
+            self.warn(&warnings);
+            return Ok(program);
         };
         radc_ril::read(&text, self.target)
             .map_err(|error| diagnostics::show_read_error(file, &text, error))
@@ -126,30 +183,41 @@ impl<'a> Job<'a> {
     /// The bytes of the output.
     pub fn compile(&self) -> Result<Vec<u8>> {
         if self.source.self_hosted {
-            return self_hosted::compile(self);
+            return self.timed("self-hosted compiler", || self_hosted::compile(self));
         }
         if wasm_input::is_module(&self.source.file) && self.target.arch == Arch::Wasm32 {
             return wasm_input::pass_through(self);
         }
         if self.emit == Emit::Header {
-            let header = bindings::c_header(&self.input()?).map_err(diagnostics::show_report)?;
+            let header =
+                bindings::c_header(&self.input()?).map_err(|errors| self.refuse(&errors))?;
             return Ok(header.into_bytes());
         }
         let verify = std::env::var_os("RADC_VERIFY").is_some();
         let optimise = self.source.level != Some(0);
         let options = radc_opt::Options { optimise, verify, limit: self.source.opt_limit };
-        let mut program = self.front_end()?;
+        let mut program = self.timed("front end", || self.front_end())?;
+        let is_described =
+            program.sources.is_some() && program.target.os != Os::None && self.emit == Emit::Exe;
+        ensure!(
+            is_described || !self.source.debug,
+            "-g is for a Linux or WASI executable built from source"
+        );
         self.fit_roots(&mut program)?;
-        radc_opt::optimise(&mut program, &options);
+        self.timed("optimiser", || radc_opt::optimise(&mut program, &options));
+        radc_opt::add_backtraces(&mut program);
+        if !self.source.debug && program.sources.take().is_some() {
+            program.functions.values_mut().for_each(|function| function.debug = None);
+        }
         let bytes = match self.emit {
             Emit::Ril => program.to_string().into_bytes(),
             Emit::Rilb => binary::encode(&program.to_string()),
             _ => {
-                radc_opt::legalise(&mut program, &options)?;
-                match program.target.arch {
-                    Arch::Riscv64 => self.rv64(&program)?,
-                    Arch::Wasm32 => self.wasm(&program)?,
-                }
+                self.timed("legaliser", || radc_opt::legalise(&mut program, &options))?;
+                self.timed("back end", || match program.target.arch {
+                    Arch::Riscv64 => self.rv64(&program),
+                    Arch::Wasm32 => self.wasm(&program),
+                })?
             }
         };
         // The process is short-lived, and freeing each block of each function takes time.
@@ -202,7 +270,11 @@ impl<'a> Job<'a> {
 
     fn wasm(&self, program: &Program) -> Result<Vec<u8>> {
         ensure!(!matches!(self.emit, Emit::Obj | Emit::Bin), "this RIL is for {}", program.target);
-        let module = radc_wasm::emit(program, &radc_wasm::Options { strip: self.source.strip })?;
+        let options = radc_wasm::Options { strip: self.source.strip };
+        let (module, sites) = radc_wasm::emit_with_sites(program, &options)?;
+        if let Some(sources) = &program.sources {
+            _ = self.source_map.set(source_map::encode(sources, &sites)?);
+        }
         Ok(if self.emit == Emit::Asm {
             wasmprinter::print_bytes(module)?.into_bytes()
         } else {

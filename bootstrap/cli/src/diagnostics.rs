@@ -1,7 +1,7 @@
 //! Shows located errors on standard error.
 
 use std::fmt;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use codespan_reporting::diagnostic::{Diagnostic, Label};
@@ -9,6 +9,8 @@ use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
 use codespan_reporting::term::{self, Config};
 use radc_ril::ReadError;
+
+use crate::arguments::MessageFormat;
 
 /// An error that the user has been told about already.
 #[derive(Debug)]
@@ -27,17 +29,40 @@ fn stderr() -> BufferedStandardStream {
     BufferedStandardStream::stderr(if terminal { ColorChoice::Auto } else { ColorChoice::Never })
 }
 
-/// Shows the errors of a source program.
-pub fn show_report(report: radc_lower::Report) -> anyhow::Error {
+/// Shows the errors or the warnings of a source program.
+pub fn show_report(report: &radc_lower::Report, format: MessageFormat) {
+    let mut out = stderr();
     // If standard error is closed, the exit status still tells.
-    let _ = report.emit(&mut stderr());
-    Reported.into()
+    let _ = match format {
+        MessageFormat::Text => report.emit(&mut out),
+        MessageFormat::Json => report.messages().iter().try_for_each(|message| {
+            let line = serde_json::json!({
+                "severity": if message.is_warning { "warning" } else { "error" },
+                "file": message.file,
+                "line": message.position.0,
+                "column": message.position.1,
+                "message": message.problem.message,
+                "help": message.problem.help,
+                "notes": message.notes,
+            });
+            writeln!(out, "{line}")
+        }),
+    };
 }
 
 /// Shows an error in RIL text.
 pub fn show_read_error(path: &Path, text: &str, error: ReadError) -> anyhow::Error {
-    let diagnostic =
-        Diagnostic::error().with_message(error.message).with_label(Label::primary((), error.span));
+    show_error(path, text, error.span, error.message)
+}
+
+/// Shows an error at some bytes of a text.
+pub fn show_error(
+    path: &Path,
+    text: &str,
+    span: std::ops::Range<usize>,
+    message: String,
+) -> anyhow::Error {
+    let diagnostic = Diagnostic::error().with_message(message).with_label(Label::primary((), span));
     let file = SimpleFile::new(path.display().to_string(), text);
     let _ = term::emit_to_write_style(&mut stderr(), &Config::default(), &file, &diagnostic);
     Reported.into()

@@ -41,6 +41,13 @@ pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Like [`write`] for a file that exists. It keeps its permissions, and a link to it stays one.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let (real, permissions) = (path.canonicalize()?, path.metadata()?.permissions());
+    write(&real, bytes, Mode::Plain)?;
+    Ok(fs::set_permissions(real, permissions)?)
+}
+
 /// Like [`write`], and makes the folders on the way.
 pub fn write_with_folders(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));

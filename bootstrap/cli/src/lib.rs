@@ -7,6 +7,7 @@ mod diagnostics;
 mod executable;
 mod files;
 mod self_hosted;
+mod source_map;
 mod wasm_input;
 
 use std::io::{self, Write};
@@ -55,6 +56,11 @@ fn dispatch(command: &Command) -> anyhow::Result<u8> {
         Command::Check(arguments) => commands::check(arguments).map(|()| 0),
         Command::Run(arguments) => commands::run(arguments),
         Command::Test(arguments) => commands::test(arguments).map(|()| 0),
+        Command::Fmt(arguments) => commands::format(arguments).map(|()| 0),
+        Command::Doc(arguments) => commands::doc(arguments).map(|()| 0),
+        Command::Lsp => commands::serve(),
+        Command::New { name } => commands::new(name).map(|()| 0),
+        Command::Completions { shell } => commands::completions(*shell).map(|()| 0),
         Command::Bootstrap(arguments) => commands::bootstrap(arguments).map(|()| 0),
     }
 }

@@ -109,7 +109,8 @@ fn compile(program: &Program, operations: &[(Op, Type)], std: Std) -> Result<Pro
         files: Default::default(),
         debug: false,
     };
-    let runtime = radc_lower::compile_with_operations(&input, operations);
+    let runtime =
+        radc_lower::compile_with_operations(&input, operations).map(|(program, _)| program);
     runtime.map_err(|_| Error::new("`std::wasm` does not compile: see `radc check std.lib`"))
 }
 

@@ -35,7 +35,7 @@ use crate::items::Method;
 use crate::report::Severity;
 use crate::session::lock;
 use crate::typed::{Body, Expr, ExprId, ExprKind, Local, LocalId, StmtId, Use};
-use crate::{DefId, FunctionId, ModuleId, Session, Type, TypeList, Types};
+use crate::{DefId, FunctionId, ModuleId, Session, Spot, Subject, Type, TypeList, Types};
 
 /// How deep expressions, statements, types and patterns may nest, with or without brackets.
 const MAX_DEPTH: u32 = 4000;
@@ -220,6 +220,7 @@ impl<'s> Checker<'s> {
             };
             self.error(def.item.ident.span, message).related(end, "it can get here");
         }
+        self.warn_of_unused_locals(params.len());
         analysis::check_moves(self.session, &self.work.body, block, &mut self.problems);
         analysis::check_borrows(
             self.session,
@@ -228,6 +229,36 @@ impl<'s> Checker<'s> {
             &mut self.problems,
         );
         Some(block)
+    }
+
+    fn warn_of_unused_locals(&self, parameter_count: usize) {
+        for local in
+            self.work.body.locals().iter().skip(parameter_count).filter(|local| !local.is_named)
+        {
+            let name = self.text(local.name);
+            if !name.starts_with('_') {
+                let mut problem = Problem::new(local.span, format!("`{name}` is never used"));
+                problem.help("write `_`, or start its name with `_`");
+                self.session.warn(self.module, problem);
+            }
+        }
+    }
+
+    /// The local that a use of a name stands for.
+    #[inline]
+    fn name_local(&mut self, name: Name, at: Span) -> Option<LocalId> {
+        let local = self.local_named(name)?;
+        self.work.body.locals[local].is_named = true;
+        self.mention_local(local, at);
+        Some(local)
+    }
+
+    #[inline]
+    fn mention_local(&self, local: LocalId, at: Span) {
+        self.session.mention(self.module, at, || {
+            let Local { span, ty, .. } = self.work.body[local];
+            (Spot { module: self.module, span }, Subject::Local(ty))
+        });
     }
 
     fn text(&self, name: Name) -> &'s str {
@@ -343,8 +374,10 @@ impl<'s> Checker<'s> {
             is_addressed: false,
             is_lent_mutably: false,
             depth: self.context.scope_depth,
+            is_named: false,
         });
         if name != Name::UNDERSCORE {
+            self.mention_local(local, span);
             if self.work.bindings.len() <= name.index() {
                 self.work.bindings.resize(name.index() + 1, None);
             }

@@ -12,12 +12,16 @@ const MAX_FILE_SIZE: u64 = 1 << 30;
 /// Reads files, and remembers which.
 #[derive(Default)]
 pub struct Files {
-    /// An editor's texts, which stand in for the files at these paths.
-    pub unsaved: BTreeMap<PathBuf, String>,
+    unsaved: BTreeMap<PathBuf, String>,
     read: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Files {
+    /// With an editor's texts in place of the files at their paths.
+    pub fn with_unsaved(unsaved: BTreeMap<PathBuf, String>) -> Files {
+        Files { unsaved, read: Mutex::default() }
+    }
+
     pub(crate) fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let bytes = match self.unsaved.get(path) {
             Some(text) => text.clone().into_bytes(),

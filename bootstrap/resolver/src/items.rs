@@ -8,6 +8,7 @@ mod members;
 mod modules;
 mod scope;
 mod traits;
+mod unused;
 mod validate;
 
 use std::sync::OnceLock;
@@ -42,7 +43,7 @@ pub struct Def {
     /// Which of the module's trees holds it.
     tree: u32,
     /// The trait or instance that holds it.
-    pub(crate) owner: Option<DefId>,
+    pub owner: Option<DefId>,
     /// The methods of a trait or an instance.
     methods: OnceLock<Box<[DefId]>>,
     generics: OnceLock<Generics>,
@@ -104,7 +105,7 @@ impl Session {
     }
 
     /// The tree that holds an item's nodes.
-    pub(crate) fn tree(&self, def: &Def) -> &Tree {
+    pub fn tree(&self, def: &Def) -> &Tree {
         &self.contents(def.module).trees[def.tree as usize]
     }
 

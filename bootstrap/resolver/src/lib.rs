@@ -13,6 +13,7 @@ mod analysis;
 mod check;
 mod constants;
 mod files;
+mod index;
 mod items;
 mod report;
 mod session;
@@ -23,14 +24,15 @@ mod worklist;
 pub use check::{Printer, Spec, Workspace};
 pub use constants::{Image, Literal, Relocation, Symbol};
 pub use files::Files;
+pub use index::{CURSOR, Mention, Spot, Subject};
 pub use items::{Attributes, Def, DefId, FunctionId, Inlining, ModuleId, TraitTable};
-pub use report::Report;
+pub use report::{Message, Report};
 pub use session::{Input, Product, Session, Std};
 pub use types::{FunctionType, Integer, Layout, Outline, Pointer, Type, TypeKind, TypeList, Types};
 
-/// Reports every error in a package, and builds nothing.
-pub fn check(input: &Input) -> Result<(), Report> {
+/// Gives every error in a package, or else its warnings, and builds nothing.
+pub fn check(input: &Input) -> Result<Report, Report> {
     let session = Session::open(input)?;
     session.check_remaining_functions();
-    session.verdict()
+    session.verdict().map(|()| session.conclude())
 }

@@ -26,6 +26,24 @@ pub enum Severity {
     Syntax,
     /// Any other.
     Ordinary,
+    /// No error at all.
+    Warning,
+}
+
+/// An error or a warning, for a program to read.
+pub struct Message {
+    /// The path of its file, as the user would type it.
+    pub file: String,
+    /// Its first line and column, counted from 1 in characters.
+    pub position: (u32, u32),
+    /// Its file.
+    pub module: ModuleId,
+    /// What is wrong, and where.
+    pub problem: Problem,
+    /// The uses that lead there.
+    pub notes: Vec<String>,
+    /// Whether the program is sound all the same.
+    pub is_warning: bool,
 }
 
 /// An error as it was found.
@@ -49,12 +67,13 @@ struct Entry {
     module: ModuleId,
 }
 
-/// The errors of a compilation.
+/// The errors of a compilation, or else its warnings.
 pub struct Report(Box<Messages>);
 
 struct Messages {
     files: SimpleFiles<String, String>,
     diagnostics: Vec<Diagnostic<usize>>,
+    messages: Vec<Message>,
 }
 
 impl Report {
@@ -63,6 +82,8 @@ impl Report {
         if findings.iter().any(|finding| finding.severity == Severity::Fatal) {
             findings.retain(|finding| finding.severity != Severity::Ordinary);
         }
+        let is_warning = !session.has_errors();
+        findings.retain(|finding| is_warning || finding.severity != Severity::Warning);
         let mut entries: Vec<_> = findings.into_iter().map(|found| entry(session, found)).collect();
         entries.sort();
         // Each instance of a generic, and each thread, may find the same mistake.
@@ -71,22 +92,37 @@ impl Report {
         let left_out = entries.len().saturating_sub(MAX_SHOWN_ERRORS);
         let mut files = SimpleFiles::new();
         let mut ids = FxHashMap::default();
-        let mut diagnostics = Vec::new();
+        let (mut diagnostics, mut messages) = (Vec::new(), Vec::new());
+        let blank = if is_warning { Diagnostic::warning() } else { Diagnostic::error() };
         for entry in entries.into_iter().take(MAX_SHOWN_ERRORS) {
             let file = *ids.entry(entry.module).or_insert_with(|| {
                 files.add(entry.order.1.clone(), session.source(entry.module).to_owned())
             });
-            diagnostics.push(diagnostic(session, entry, file));
+            messages.push(Message {
+                file: entry.order.1.clone(),
+                position: session.position(entry.module, entry.start),
+                module: entry.module,
+                problem: entry.problem.clone(),
+                notes: entry.notes.clone(),
+                is_warning,
+            });
+            diagnostics
+                .push(Diagnostic { severity: blank.severity, ..diagnostic(session, entry, file) });
         }
         if left_out > 0 {
-            diagnostics.push(Diagnostic::error().with_message(format!("and {left_out} more")));
+            diagnostics.push(blank.with_message(format!("and {left_out} more")));
         }
-        Report(Box::new(Messages { files, diagnostics }))
+        Report(Box::new(Messages { files, diagnostics, messages }))
+    }
+
+    /// The messages that [`emit`](Report::emit) writes.
+    pub fn messages(&self) -> &[Message] {
+        &self.0.messages
     }
 
     /// Writes the messages.
     pub fn emit(&self, out: &mut dyn WriteColor) -> io::Result<()> {
-        let Messages { files, diagnostics } = &*self.0;
+        let Messages { files, diagnostics, .. } = &*self.0;
         diagnostics.iter().try_for_each(|diagnostic| {
             term::emit_to_write_style(&mut &mut *out, &Config::default(), files, diagnostic)
                 .map_err(io::Error::other)

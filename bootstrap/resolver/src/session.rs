@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use radc_ril::{Arch, Os, Target};
 use radc_syntax::{Name, Names, Problem};
 
+use crate::index::Index;
 use crate::items::{Def, Functions, Members, Module, ModuleId};
 use crate::report::{Finding, Report, Severity};
 use crate::worklist::Worklist;
@@ -78,6 +79,7 @@ pub struct Session {
     pub(crate) user_modules: Vec<ModuleId>,
     /// The methods and instances of those modules.
     pub(crate) user_members: OnceLock<Members>,
+    pub(crate) index: Option<Index>,
     pub(crate) worklist: Mutex<Worklist>,
     pub(crate) findings: Mutex<Vec<Finding>>,
     has_errors: AtomicBool,
@@ -150,6 +152,30 @@ impl Session {
     /// Reads the packages and checks their declarations. Only errors that leave items missing end
     /// it here; [`verdict`](Session::verdict) has the others.
     pub fn open(input: &Input) -> Result<Session, Report> {
+        let session = Session::load_with(input, None);
+        if session.lacks_items() {
+            return Err(Report::new(&session));
+        }
+        session.check_declarations();
+        Ok(session)
+    }
+
+    /// Checks all that can be checked, and remembers what each name stands for.
+    pub fn indexed(input: &Input) -> Session {
+        let session = Session::load_with(input, Some(Index::default()));
+        if !session.lacks_items() {
+            session.check_declarations();
+            session.mention_declarations();
+            session.check_remaining_functions();
+        }
+        session
+    }
+
+    fn lacks_items(&self) -> bool {
+        lock(&self.findings).iter().any(|finding| finding.severity == Severity::Fatal)
+    }
+
+    fn load_with(input: &Input, index: Option<Index>) -> Session {
         let mut session = Session {
             target: input.target,
             names: Names::default(),
@@ -163,16 +189,13 @@ impl Session {
             packages: Vec::new(),
             user_modules: Vec::new(),
             user_members: OnceLock::new(),
+            index,
             worklist: Mutex::default(),
             findings: Mutex::default(),
             has_errors: AtomicBool::new(false),
         };
         session.load_packages(input);
-        if lock(&session.findings).iter().any(|finding| finding.severity == Severity::Fatal) {
-            return Err(Report::new(&session));
-        }
-        session.check_declarations();
-        Ok(session)
+        session
     }
 
     /// Whether a library is made, not a program.
@@ -197,6 +220,31 @@ impl Session {
     /// The errors so far, if there are any.
     pub fn verdict(&self) -> Result<(), Report> {
         if self.has_errors() { Err(Report::new(self)) } else { Ok(()) }
+    }
+
+    /// The errors once all is checked, or else the warnings.
+    pub fn conclude(&self) -> Report {
+        if !self.has_errors() {
+            self.user_modules.iter().for_each(|&module| self.warn_of_unused_imports(module));
+        }
+        Report::new(self)
+    }
+
+    /// Records a warning, unless the module is another package's.
+    pub(crate) fn warn(&self, module: ModuleId, problem: Problem) {
+        if self.is_in_package(module) {
+            lock(&self.findings).push(Finding {
+                severity: Severity::Warning,
+                module,
+                function: None,
+                problem,
+            });
+        }
+    }
+
+    /// The modules of the packages that are checked in full, parents first.
+    pub fn user_modules(&self) -> &[ModuleId] {
+        &self.user_modules
     }
 
     /// Records an error in a module.

@@ -14,6 +14,7 @@ radc_syntax::pools! {
         expr_lists: ExprId,
         stmts: Stmt,
         stmt_lists: StmtId,
+        stmt_spans: (StmtId, Span),
         patterns: Pattern,
         field_patterns: FieldPattern,
         pattern_lists: PatternId,
@@ -38,6 +39,12 @@ impl Body {
     /// The ids of the locals, parameters first.
     pub fn local_ids(&self) -> impl Iterator<Item = LocalId> + use<> {
         self.locals.ids()
+    }
+
+    /// Where a statement is written, unless the checker made it up.
+    pub fn span_of(&self, stmt: StmtId) -> Option<Span> {
+        let spans = self.stmt_spans.all();
+        Some(spans[spans.binary_search_by_key(&stmt.index(), |(id, _)| id.index()).ok()?].1)
     }
 
     /// What an expression throws, if it is a call.
@@ -84,6 +91,7 @@ pub struct Local {
     pub is_lent_mutably: bool,
     /// How many scopes enclose it.
     pub(crate) depth: u32,
+    pub(crate) is_named: bool,
 }
 
 /// An expression of a body.

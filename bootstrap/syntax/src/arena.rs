@@ -207,6 +207,12 @@ impl<T> Index<List<T>> for Pool<T> {
     }
 }
 
+/// A set of pools, one of which is for this kind of node.
+pub trait Holds<T> {
+    /// Every such node, in no useful order.
+    fn all(&self) -> &[T];
+}
+
 /// Declares a struct of [`Pool`]s that any of their ids and lists can index.
 #[macro_export]
 macro_rules! pools {
@@ -224,7 +230,13 @@ macro_rules! pools {
             }
         }
 
-        $(impl std::ops::Index<$crate::Id<$item>> for $name {
+        $(impl $crate::Holds<$item> for $name {
+            fn all(&self) -> &[$item] {
+                self.$field.all()
+            }
+        }
+
+        impl std::ops::Index<$crate::Id<$item>> for $name {
             type Output = $item;
 
             #[inline]

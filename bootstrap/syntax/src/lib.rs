@@ -18,7 +18,9 @@ lalrpop_util::lalrpop_mod!(
     grammar
 );
 
-pub use arena::{Id, List, Mark, Pool};
+pub use arena::{Holds, Id, List, Mark, Pool};
 pub use names::{Name, Names};
 pub use parser::{Parsed, Threads, parse};
+pub use scanner::tokens;
 pub use source::{Lines, Problem, Span};
+pub use token::Token;

@@ -11,6 +11,12 @@ pub const MAX_NESTING: i32 = 1000;
 /// A token with its bounds, as lalrpop takes it.
 pub type Lexeme = (u32, Token, u32);
 
+/// The tokens of a text, without its comments.
+pub fn tokens(text: &str, names: &Names) -> Vec<(Token, Span)> {
+    let scanner = Scanner::new(text, Span::new(0, text.len() as u32), names);
+    scanner.map(|(start, token, end)| (token, Span::new(start, end))).collect()
+}
+
 /// What the parser resumes with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {

@@ -48,6 +48,7 @@ fn greater(lexer: &mut Lexer<Token>) -> Token {
 #[logos(skip r"[ \t\n]+|\r+\n")]
 #[logos(skip(r"//[^\r\n]*", allow_greedy = true))]
 #[rustfmt::skip]
+#[allow(missing_docs, reason = "each is named for its text")]
 pub enum Token {
     #[regex("[A-Za-z_][A-Za-z0-9_]*", name)] Name(Name),
     #[regex("@[A-Za-z_][A-Za-z0-9_]*", name)] At(Name),

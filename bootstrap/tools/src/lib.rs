@@ -1,3 +1,7 @@
 //! The tools that stand on the front end and make no code.
 
 pub mod bindings;
+pub mod doc;
+pub mod format;
+pub mod lsp;
+mod source;

@@ -37,17 +37,23 @@ struct Stage {
 }
 
 pub fn bootstrap(arguments: &Bootstrap) -> Result<()> {
-    let library = Path::new(LIBRARY);
+    // Away from the sources, radc verifies the copy that it carries.
+    let in_sources = Path::new(LIBRARY).join("radc.rad").exists();
     ensure!(
-        library.join("radc.rad").exists(),
+        in_sources || !arguments.update_seed,
         "there is no lib/radc.rad here: run this in radc's sources"
     );
+    let library = &if in_sources { LIBRARY.into() } else { self_hosted::unpack_library()? };
     let seed = match arguments.update_seed {
         // The old seed may be unable to build today's sources.
         true => {
             Stage::from_rust(library, Target::WASM32)?.build(library, "seed", Target::WASM32)?
         }
-        false => Stage { name: "seed", target: Target::WASM32, bytes: seed::read()? },
+        false => Stage {
+            name: "seed",
+            target: Target::WASM32,
+            bytes: if in_sources { seed::read()? } else { seed::built_in()? },
+        },
     };
     let lines = TARGETS.par_iter().map(|&target| fixed_point(library, &seed, target));
     let fixed = lines.collect::<Vec<_>>().into_iter().collect::<Result<Vec<Stage>>>()?;

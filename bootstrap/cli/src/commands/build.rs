@@ -10,22 +10,27 @@ use radc_tools::bindings;
 
 use crate::arguments::{Build, Emit, Source, refuse};
 use crate::compile::{Job, is_a, is_ril};
-use crate::diagnostics;
 use crate::files::{self, Mode};
+use crate::source_map;
 
 const STANDARD_OUTPUT: &str = "-";
 
 pub fn check(source: &Source) -> Result<()> {
-    Job::program(source, source.target_or(Target::RISCV64)).check()
+    let job =
+        Job { shows_warnings: true, ..Job::program(source, source.target_or(Target::RISCV64)) };
+    job.timed("front end", || job.check())
 }
 
 pub fn build(arguments: &Build) -> Result<()> {
     let Build { source, output, emit, depfile } = arguments;
-    let job = Job { emit: *emit, ..Job::program(source, target(arguments)) };
+    let job = Job { emit: *emit, shows_warnings: true, ..Job::program(source, target(arguments)) };
     let output = output.clone().map_or_else(|| default_output(&job), Ok)?;
     let bytes = job.compile()?;
-    let mut outputs = match emit {
-        Emit::Js => javascript(&job, &output, bytes)?,
+    let mut outputs = match (emit, job.source_map.get()) {
+        (Emit::Js, _) => javascript(&job, &output, bytes)?,
+        (_, Some(map)) if output != Path::new(STANDARD_OUTPUT) => {
+            source_map::beside(&output, bytes, map.clone())
+        }
         _ => vec![(output.clone(), bytes)],
     };
     let inputs = job.dependencies();
@@ -86,7 +91,7 @@ fn target(Build { source, output, emit, depfile }: &Build) -> Target {
 fn javascript(job: &Job, output: &Path, library: Vec<u8>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let wasm = output.with_extension("wasm");
     let name = wasm.file_name().unwrap_or_default().to_string_lossy();
-    let made = bindings::javascript(&job.input()?, &name).map_err(diagnostics::show_report)?;
+    let made = bindings::javascript(&job.input()?, &name).map_err(|errors| job.refuse(&errors))?;
     let types = output.with_extension(if is_a(output, "mjs") { "d.mts" } else { "d.ts" });
     Ok(vec![
         (wasm, library),
@@ -111,9 +116,7 @@ fn rule(output: &Path, inputs: &BTreeSet<PathBuf>) -> String {
 
 /// Standard output for text; else the package's name in the current folder.
 fn default_output(job: &Job) -> Result<PathBuf> {
-    let root = std::path::absolute(job.root()?)?;
-    let folder = root.parent().and_then(Path::file_name).filter(|_| root.ends_with("main.rad"));
-    let name = PathBuf::from(folder.or(root.file_stem()).unwrap_or_default());
+    let name = job.package_name()?;
     Ok(name.with_added_extension(match (job.emit, job.target.arch) {
         (Emit::Asm | Emit::Ril | Emit::Header, _) => return Ok(STANDARD_OUTPUT.into()),
         (Emit::Obj, _) => "o",

@@ -22,8 +22,9 @@ pub fn run(arguments: &Run) -> Result<u8> {
     let contents = (!is_a(&source.file, "rad")).then(|| files::read(&source.file)).transpose()?;
     let built = contents
         .filter(|bytes| is_built(bytes) && !(is_wasm(bytes) && target.arch == Arch::Riscv64));
-    let program =
-        Executable::load(&built.map_or_else(|| Job::program(source, target).compile(), Ok)?)?;
+    // The instructions that are counted are those of an ordinary build.
+    let job = Job { wants_backtraces: !stats, ..Job::program(source, target) };
+    let program = Executable::load(&built.map_or_else(|| job.compile(), Ok)?)?;
     let args = [&[source.file.display().to_string()], args.as_slice()].concat();
     let status = match (&program, stats) {
         (_, false) => program.run(&args, Streams::Inherit)?.status,

@@ -13,7 +13,8 @@ use crate::executable::{Executable, Exit, Streams};
 
 pub fn test(arguments: &Test) -> Result<()> {
     let Test { source, filter } = arguments;
-    let job = Job { entry: Entry::Tests, ..Job::program(source, source.target_or(Target::WASM32)) };
+    let target = source.target_or(Target::WASM32);
+    let job = Job { entry: Entry::Tests, wants_backtraces: true, ..Job::program(source, target) };
     let program = Executable::load(&job.compile()?)?;
     let name = source.file.display().to_string();
     let listing = program.run(std::slice::from_ref(&name), Streams::Capture)?;
@@ -27,11 +28,14 @@ pub fn test(arguments: &Test) -> Result<()> {
     let wanted = |path: &str| filter.as_ref().is_none_or(|filter| path.contains(filter));
     let tests: Vec<(usize, &str)> =
         listing.lines().enumerate().filter(|(_, path)| wanted(path)).collect();
+    // It shows only on a terminal.
+    let progress = indicatif::ProgressBar::new(tests.len() as u64);
     let exits = tests
         .par_iter()
         .with_max_len(1)
         .map(|(index, _)| program.run(&[name.clone(), index.to_string()], Streams::Capture));
-    let exits = exits.collect::<Result<Vec<Exit>>>()?;
+    let exits = exits.inspect(|_| progress.inc(1)).collect::<Result<Vec<Exit>>>()?;
+    progress.finish_and_clear();
 
     let (mut out, mut failed) = (io::stdout().lock(), 0);
     for ((_, path), exit) in tests.iter().zip(&exits).filter(|(_, exit)| exit.status != 0) {

@@ -30,7 +30,7 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn expr(&mut self, id: ast::ExprId, hint: Option<Type>) -> ExprId {
         if let ast::Expr { kind: Written::Name(name), span } = self.tree[id]
-            && let Some(local) = self.local_named(name)
+            && let Some(local) = self.name_local(name, span)
         {
             return self.add(ExprKind::Local(local), self.work.body[local].ty, span);
         }

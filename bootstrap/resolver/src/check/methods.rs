@@ -73,6 +73,18 @@ impl Checker<'_> {
     /// The first of the types that has a method of this name, and that method.
     pub(super) fn find_method(&mut self, types: &[Type], ident: Ident) -> Option<(Type, Method)> {
         let (session, module) = (self.session, self.module);
+        session.complete(ident.name, || {
+            types.iter().flat_map(|&ty| session.visible_members(ty, module)).collect()
+        });
+        let (ty, method) = self.look_up_method(types, ident)?;
+        session.mention(module, ident.span, || {
+            session.declaration_of(crate::items::Entity::Def(method.def))
+        });
+        Some((ty, method))
+    }
+
+    fn look_up_method(&mut self, types: &[Type], ident: Ident) -> Option<(Type, Method)> {
+        let (session, module) = (self.session, self.module);
         for &ty in types {
             let key = (ty, ident.name, module);
             match self.work.methods.get(&key) {

@@ -7,7 +7,7 @@ use super::Checker;
 use super::written::TypeVec;
 use crate::items::{Entity, Lookup, Method, closest};
 use crate::typed::{ExprId, ExprKind, LocalId};
-use crate::{DefId, Type, TypeKind};
+use crate::{DefId, Spot, Subject, Type, TypeKind};
 
 /// A record or a variant, as the head of a literal or a pattern.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ impl Checker<'_> {
     pub(super) fn meaning(&mut self, id: ast::ExprId) -> Option<Meaning> {
         let ast::Expr { kind, span } = self.tree[id];
         Some(match kind {
-            ast::ExprKind::Name(name) => match self.local_named(name) {
+            ast::ExprKind::Name(name) => match self.name_local(name, span) {
                 Some(local) => Meaning::Local(local),
                 None => self.path_meaning(
                     &[Segment { ident: Ident { name, span }, args: List::EMPTY }],
@@ -86,6 +86,7 @@ impl Checker<'_> {
             Ok(found) => found,
             Err(mut problem) => {
                 if let (Some(problem), [only]) = (&mut problem, path) {
+                    self.session.complete(only.ident.name, || self.visible_locals());
                     problem.help = self.suggest_value(only.ident.name).or(problem.help.take());
                 }
                 self.adopt(problem);
@@ -146,6 +147,11 @@ impl Checker<'_> {
         }
     }
 
+    fn visible_locals(&self) -> Vec<(Name, Subject)> {
+        let typed = |name| Some((name, Subject::Local(self.work.body[self.local_named(name)?].ty)));
+        self.work.shadowed.iter().filter_map(|&(name, _)| typed(name)).collect()
+    }
+
     fn suggest_value(&self, name: Name) -> Option<String> {
         let locals = self.work.shadowed.iter().map(|&(local, _)| self.text(local));
         let foreign = foreign_value(self.text(name)).map(String::from);
@@ -185,6 +191,10 @@ impl Checker<'_> {
                     .meaningless(last.ident.span, "a variant or method has no members".into());
             }
         };
+        let variants = outline.variants.iter().filter(|_| outline.is_union);
+        self.session.complete(member.ident.name, || {
+            variants.map(|variant| (variant.ident.name, Subject::Variant)).collect()
+        });
         if let Some(&variant) =
             outline.variant_numbers.get(&member.ident.name).filter(|_| outline.is_union)
         {
@@ -194,6 +204,10 @@ impl Checker<'_> {
                     format!("type arguments follow the union's name: `{name}::<T>::…`"),
                 );
             }
+            self.session.mention(self.module, member.ident.span, || {
+                let span = outline.variants[variant as usize].ident.span;
+                (Spot { module: self.session.def(def).module, span }, Subject::Variant)
+            });
             return Meaning::Constructor(Constructor { def, ty, variant });
         }
         let text = self.text(member.ident.name);

@@ -320,6 +320,8 @@ impl Checker<'_> {
         let outline = self.session.outline(def);
         let owner = &outline.variants[variant as usize];
         let Some(&field) = outline.field_numbers.get(&(variant, ident.name)) else {
+            self.session
+                .complete(ident.name, || self.session.visible_fields(def, variant, self.module));
             let (name, text) = (self.text(owner.ident.name), self.text(ident.name));
             let names = owner
                 .fields
@@ -329,6 +331,8 @@ impl Checker<'_> {
             self.error(ident.span, format!("`{name}` has no field `{text}`")).help = help;
             return None;
         };
+        self.session
+            .mention(self.module, ident.span, || self.session.declaration_of_field(def, field));
         let home = self.session.def(def).module;
         if home != self.module
             && self.text(ident.name).starts_with('_')
@@ -347,6 +351,7 @@ impl Checker<'_> {
         let base = self.expr(base, None);
         let base = self.look_through(base);
         let ty = self.type_of(base);
+        self.session.complete(ident.name, || self.session.visible_members(ty, self.module));
         match (self.types.kind(ty), self.types.as_slice(ty), ident.name) {
             (TypeKind::Named(def, _), ..) if !self.session.outline(def).is_union => {
                 let outline = self.session.outline(def);

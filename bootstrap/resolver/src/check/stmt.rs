@@ -26,7 +26,9 @@ impl Checker<'_> {
             stmt,
             Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Throw(_) | Stmt::Panic(..)
         );
-        self.work.body.stmts.add(stmt)
+        let checked = self.work.body.stmts.add(stmt);
+        self.work.body.stmt_spans.add((checked, span));
+        checked
     }
 
     #[inline(always)]
@@ -66,7 +68,16 @@ impl Checker<'_> {
         let scope = self.open_scope();
         self.context.block_depth = self.context.scope_depth;
         let list = self.work.body.stmt_lists.begin();
+        let mut was_reached = !self.diverges;
         for &stmt in stmts {
+            let ast::Stmt { kind, span } = self.tree[stmt];
+            if self.diverges
+                && !matches!(kind, ast::StmtKind::Block(list) if list.is_empty())
+                && std::mem::take(&mut was_reached)
+            {
+                self.session
+                    .warn(self.module, radc_syntax::Problem::new(span, "this is never reached"));
+            }
             let stmt = self.stmt(stmt);
             self.work.body.stmt_lists.push(stmt);
         }

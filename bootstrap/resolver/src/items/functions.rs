@@ -124,7 +124,7 @@ impl Session {
         format!("{}::{via}{}{own_args}", self.type_name(subject), self.def_name(def_id))
     }
 
-    fn user_defs(&self) -> impl Iterator<Item = DefId> {
+    pub(crate) fn user_defs(&self) -> impl Iterator<Item = DefId> {
         self.user_modules.iter().flat_map(|&module| &self.contents(module).defs).copied()
     }
 
@@ -171,10 +171,12 @@ impl Session {
             super::Entity::Module(module) => Some(self.subtree(module)),
             _ => None,
         });
-        modules.flatten().flat_map(|module| self.contents(module).defs.iter().copied()).find(|&id| {
-            let marked = self.def(id).attributes.operation.as_ref();
-            marked.is_some_and(|(name, at)| (&**name, *at) == (op.name(), ty))
-        })
+        modules.flatten().flat_map(|module| self.contents(module).defs.iter().copied()).find(
+            |&id| {
+                let marked = self.def(id).attributes.operation.as_ref();
+                marked.is_some_and(|(name, at)| (&**name, *at) == (op.name(), ty))
+            },
+        )
     }
 
     /// The package's tests, in source order.

@@ -158,13 +158,42 @@ impl Session {
     }
 
     /// The path of a module's file as the user would type it.
-    pub(crate) fn shown_path(&self, id: ModuleId) -> String {
+    pub fn shown_path(&self, id: ModuleId) -> String {
         let module = self.module(id);
         module.path().map_or_else(|| module.file.clone(), |path| path.display().to_string())
     }
 
-    pub(crate) fn source(&self, id: ModuleId) -> &str {
+    /// The text of a module.
+    pub fn source(&self, id: ModuleId) -> &str {
         &self.contents(id).text
+    }
+
+    /// The path of a module's file, unless it is built in.
+    pub fn path(&self, id: ModuleId) -> Option<PathBuf> {
+        self.module(id).path()
+    }
+
+    /// A module's full name, and then `::`. The user's root has none.
+    pub fn prefix(&self, id: ModuleId) -> &str {
+        &self.module(id).prefix
+    }
+
+    /// A module's items in source order, with the methods of traits and instances.
+    pub fn defs(&self, id: ModuleId) -> &[DefId] {
+        &self.contents(id).defs
+    }
+
+    /// Whether a module is of the package being compiled.
+    pub fn is_in_package(&self, id: ModuleId) -> bool {
+        self.module(id).root == self.root_module()
+    }
+
+    /// Whether a module can be named from outside its package.
+    pub fn is_public(&self, id: ModuleId) -> bool {
+        self.ancestry(id).zip(self.ancestry(id).skip(1)).all(|(inner, outer)| {
+            let names_it = |entry: &Entry| entry.span == self.module(inner).declared_at;
+            self.contents(outer).entries.values().any(|entry| entry.is_exported && names_it(entry))
+        })
     }
 
     /// The line and column of a byte of a module's file.

@@ -121,7 +121,7 @@ impl Session {
     }
 
     /// What an import names. While that is being worked out it names nothing, so `use a::a;` works.
-    pub(super) fn import_target(&self, module: ModuleId, index: u32) -> Lookup {
+    pub(crate) fn import_target(&self, module: ModuleId, index: u32) -> Lookup {
         let import = &self.contents(module).imports[index as usize];
         let resolve = || {
             self.resolve_import(module, import)
@@ -193,6 +193,10 @@ impl Session {
                 }
                 Some(module) => self.lookup(module, name, Some(viewer)),
             };
+            self.complete(name, || self.visible_names(inside.unwrap_or(viewer), viewer));
+            if let Lookup::Found(entity) = found {
+                self.mention(viewer, segment.ident.span, || self.declaration_of(entity));
+            }
             match found {
                 Lookup::Found(Entity::Module(_)) if !segment.args.is_empty() => {
                     let problem =

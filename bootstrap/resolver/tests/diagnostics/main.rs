@@ -26,7 +26,7 @@ fn messages(source: &[u8]) -> String {
         files: Default::default(),
         debug: false,
     };
-    let report = check(&input).expect_err(&String::from_utf8_lossy(source)).to_string();
+    let report = check(&input).unwrap_or_else(|errors| errors).to_string();
     let report = report.replace(&format!("{}/", folder.path().display()), "");
     // Positions inside `std` would change with each edit of it.
     let lines = report

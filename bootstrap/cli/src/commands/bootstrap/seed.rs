@@ -11,10 +11,18 @@ const COMPILER: &str = "seed/radc.wasm";
 const CHECKSUM: &str = "seed/radc.wasm.sha256";
 const SOURCES: &str = "seed/sources.sha256";
 
-/// The seed compiler, if it has its recorded hash.
+/// The seed compiler in the current folder.
 pub fn read() -> Result<Vec<u8>> {
-    let (bytes, recorded) =
-        (files::read(Path::new(COMPILER))?, files::read_text(Path::new(CHECKSUM))?);
+    checked(files::read(Path::new(COMPILER))?, &files::read_text(Path::new(CHECKSUM))?)
+}
+
+/// The seed compiler that radc was built with.
+pub fn built_in() -> Result<Vec<u8>> {
+    let bytes = include_bytes!("../../../../../seed/radc.wasm");
+    checked(bytes.to_vec(), include_str!("../../../../../seed/radc.wasm.sha256"))
+}
+
+fn checked(bytes: Vec<u8>, recorded: &str) -> Result<Vec<u8>> {
     let (found, recorded) =
         (files::sha256(&bytes), recorded.split_whitespace().next().unwrap_or(""));
     ensure!(

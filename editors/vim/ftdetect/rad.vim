@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.rad setlocal filetype=rad
