@@ -1,5 +1,7 @@
 //! Tests of the command line, each in a folder of its own.
 
+#[path = "commands/backtraces.rs"]
+mod backtraces;
 #[path = "commands/bootstrap.rs"]
 mod bootstrap;
 #[path = "commands/build.rs"]

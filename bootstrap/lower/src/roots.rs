@@ -58,6 +58,10 @@ pub fn lower_program(
     for (hook, name) in hooks.chain([(Hook::CheckFailed, "checkFailed")]) {
         program.hooks.extend(runtime(name).map(|job| (hook, schedule.root(job))));
     }
+    if program.entry.is_some() && unit.detail != crate::Detail::Nothing {
+        let install = unit.hook("rt::backtrace", "install").map(Job::Function);
+        program.hooks.extend(install.map(|job| (Hook::Backtrace, schedule.root(job))));
+    }
     for &(op, ty) in operations {
         let body =
             session.portable_body(op, ty).map(|id| Job::Function(session.declared_function(id)));

@@ -1,6 +1,7 @@
 //! The optimiser, and the legaliser that prepares RIL for a back end.
 
 mod analysis;
+mod backtrace;
 mod duplicate;
 mod edit;
 mod legalise;
@@ -14,6 +15,7 @@ mod unit;
 
 use radc_ril::Program;
 
+pub use backtrace::add_backtraces;
 pub use legalise::{Unsupported, legalise};
 
 /// How to transform a program.

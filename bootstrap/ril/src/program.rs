@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rayon::prelude::*;
 
 use crate::debug::Sources;
-use crate::{Function, Inst, Linkage, Op, Target, Type};
+use crate::{Function, Linkage, Op, Target, Type};
 
 /// A function of a program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -67,6 +67,8 @@ impl Data {
 pub enum Hook {
     /// `(w32 reason, w64 site)`: reports a failed `check`, and does not return.
     CheckFailed,
+    /// `(trail, w32 capacity, texts)`: learns where the calls that a panic prints are noted.
+    Backtrace,
     /// Does an operation that the target lacks, at this type, given its operands. The optimiser may
     /// add a `blit` or a `fill` only where the target has it or its hook is there.
     Op(Op, Type),
@@ -123,16 +125,6 @@ impl Renumbering {
 
     fn data(&self, id: DataId) -> DataId {
         self.data[id].expect("what a reached symbol names is reached")
-    }
-
-    fn apply(&self, function: &mut Function) {
-        for inst in function.values.values_mut() {
-            match inst.op {
-                Op::Function => *inst = Inst::function(inst.ty, self.function(inst.func_id())),
-                Op::Data => *inst = Inst::data(inst.ty, self.data(inst.data_id()), inst.offset()),
-                _ => {}
-            }
-        }
     }
 }
 
@@ -217,19 +209,14 @@ impl Program {
     pub fn prune(&mut self) {
         self.hooks.sort_unstable();
         let ids = self.discover();
-        let mut functions: Vec<Function> =
+        self.functions =
             ids.old_functions.values().map(|&id| take(&mut self.functions[id])).collect();
-        functions.par_iter_mut().for_each(|function| ids.apply(function));
-        self.functions = functions.into();
         self.data = ids.old_data.values().map(|&id| take(&mut self.data[id])).collect();
-        for pointer in self.data.values_mut().flat_map(|data| &mut data.relocations) {
-            pointer.symbol = match pointer.symbol {
-                Symbol::Function(id) => Symbol::Function(ids.function(id)),
-                Symbol::Data(id) => Symbol::Data(ids.data(id)),
-            };
-        }
-        self.entry = self.entry.map(|id| ids.function(id));
+        self.hooks.retain(|&(_, id)| ids.functions[id].is_some());
         self.exported_data.iter_mut().for_each(|(_, id)| *id = ids.data(*id));
-        self.hooks.retain_mut(|(_, id)| ids.functions[*id].map(|new| *id = new).is_some());
+        self.rename(|symbol| match symbol {
+            Symbol::Function(id) => Symbol::Function(ids.function(id)),
+            Symbol::Data(id) => Symbol::Data(ids.data(id)),
+        });
     }
 }

@@ -3,8 +3,9 @@
 mod expressions;
 mod vectors;
 
+use radc_ril::debug::{Origin, Position};
 use radc_ril::{
-    Block, Cfg, Cond, Dominators, Edge, Exit, Function, Loops, Op, Switch, Type, Value,
+    Block, Cfg, Cond, Dominators, Edge, Exit, Function, Loops, Op, Site, Switch, Type, Value,
 };
 use wasm_encoder::{BlockType, Encode, InstructionSink};
 
@@ -35,6 +36,13 @@ struct Frame {
     saved: Option<u32>,
 }
 
+/// The locals and the code of a function.
+pub struct Body {
+    pub bytes: Vec<u8>,
+    /// Where the code of each place in the source starts, if the function has positions.
+    pub sites: Vec<(u32, Site)>,
+}
+
 struct Encoder<'a> {
     function: &'a Function,
     context: &'a Context<'a>,
@@ -43,14 +51,14 @@ struct Encoder<'a> {
     nest: Nest,
     frame: Option<Frame>,
     code: Vec<u8>,
+    sites: Vec<(u32, Site)>,
     /// The last `local.set`: its value, and where it starts and ends in the code.
     last_set: Option<(Value, usize, usize)>,
     /// A local of each type, to hold a value on its way to the frame.
     scratch: [Option<u32>; Type::ALL.len()],
 }
 
-/// The locals and the code of a function.
-pub fn encode(function: &Function, context: &Context) -> Vec<u8> {
+pub fn encode(function: &Function, context: &Context) -> Body {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
     if let Some(repaired) = crate::reducible::repair(function, &cfg, &dominators) {
@@ -66,6 +74,7 @@ pub fn encode(function: &Function, context: &Context) -> Vec<u8> {
         nest: Nest::new(function),
         frame: None,
         code: Vec::with_capacity(4 * function.values.len()),
+        sites: function.debug.iter().map(|origin| (0, origin.site)).collect(),
         last_set: None,
         scratch: Default::default(),
     };
@@ -79,13 +88,25 @@ pub fn encode(function: &Function, context: &Context) -> Vec<u8> {
         run.len().encode(&mut body);
         value_type(run[0]).encode(&mut body);
     }
+    encoder.sites.iter_mut().for_each(|(offset, _)| *offset += body.len() as u32);
     body.extend_from_slice(&encoder.code);
-    body
+    Body { bytes: body, sites: encoder.sites }
 }
 
 impl Encoder<'_> {
     fn sink(&mut self) -> InstructionSink<'_> {
         InstructionSink::new(&mut self.code)
+    }
+
+    /// Notes that the code from here on comes from a place, if that is known.
+    #[inline]
+    fn mark(&mut self, position: impl FnOnce(&Origin) -> Position) {
+        let Some(origin) = &self.function.debug else { return };
+        let (offset, site) = (self.code.len() as u32, position(origin).site);
+        if site.line != 0 && self.sites.last().is_none_or(|&(_, last)| last != site) {
+            self.sites.pop_if(|(start, _)| *start == offset);
+            self.sites.push((offset, site));
+        }
     }
 
     fn enter_frame(&mut self) {
@@ -130,6 +151,7 @@ impl Encoder<'_> {
             }
             self.last_set = None;
             self.function[block].insts.iter().for_each(|&inst| self.statement(inst));
+            self.mark(|origin| origin.exits[block]);
             self.exit(&self.function[block].exit, order.get(position + 1).copied());
             ends_in_scope = false;
             while self.nest.close(position as u32 + 1) {

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use radc_ril::{Hook, Linkage, Program, Type};
+use radc_ril::{Hook, Linkage, Program, Site, Type};
 use rayon::prelude::*;
 use wasm_encoder::{
-    CodeSection, ConstExpr, ElementSection, Elements, EntityType, ExportKind, ExportSection,
-    FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, MemoryType, Module,
-    NameMap, NameSection, RefType, TableSection, TableType, TypeSection, ValType,
+    CodeSection, ConstExpr, CustomSection, ElementSection, Elements, Encode, EntityType,
+    ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection,
+    MemorySection, MemoryType, Module, NameMap, NameSection, RefType, Section, TableSection,
+    TableType, TypeSection, ValType,
 };
 
-use crate::encode::{Context, encode};
+use crate::encode::{Body, Context, encode};
 use crate::memory::{Memory, STACK_SIZE};
 use crate::symbols::{Symbols, signature};
 
@@ -21,13 +22,29 @@ pub struct Options {
     pub strip: bool,
 }
 
-/// The program's data does not fit a 32-bit memory.
-#[derive(Clone, Copy, Debug)]
-pub struct TooLarge;
+/// Engines agree to refuse a function of more bytes.
+const MAX_BODY_SIZE: usize = 7_654_321;
+
+/// A part of the program is beyond what a module can hold.
+#[derive(Clone, Debug)]
+pub enum TooLarge {
+    /// Its data.
+    Data,
+    /// The function of this name.
+    Function(String),
+}
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("the program's statics and constants need more than the 4 GiB that wasm32 has")
+        match self {
+            TooLarge::Data => f.write_str(
+                "the program's statics and constants need more than the 4 GiB that wasm32 has",
+            ),
+            TooLarge::Function(name) => write!(
+                f,
+                "`{name}` is over the {MAX_BODY_SIZE} bytes that wasm engines allow a function: split it"
+            ),
+        }
     }
 }
 
@@ -45,12 +62,44 @@ pub(crate) fn value_type(ty: Type) -> ValType {
 
 /// Writes a legalised program as a module.
 pub fn emit(program: &Program, options: &Options) -> Result<Vec<u8>, TooLarge> {
+    emit_with_sites(program, options).map(|(module, _)| module)
+}
+
+/// Names the source map of a module, by a URL from the module's own.
+pub fn link_source_map(module: &mut Vec<u8>, url: &str) {
+    let mut data = Vec::new();
+    url.encode(&mut data);
+    CustomSection { name: "sourceMappingURL".into(), data: data.into() }.append_to(module);
+}
+
+/// The offsets at which the code of places in the source starts, in ascending order.
+pub type Sites = Vec<(u32, Site)>;
+
+/// The sites of bodies that end at this offset of their module.
+fn place_sites(bodies: &[Body], mut end: usize) -> Sites {
+    let mut sites = Sites::new();
+    for Body { bytes, sites: own } in bodies.iter().rev() {
+        let start = end - bytes.len();
+        sites.extend(own.iter().rev().map(|&(offset, site)| (start as u32 + offset, site)));
+        // Its size stands before it, in seven bits to a byte.
+        end = start - (bytes.len().ilog2() / 7 + 1) as usize;
+    }
+    sites.reverse();
+    sites
+}
+
+/// Like [`emit`], with the sites of the functions that have positions.
+pub fn emit_with_sites(program: &Program, options: &Options) -> Result<(Vec<u8>, Sites), TooLarge> {
     let (symbols, memory) = (Symbols::new(program), Memory::new(program)?);
     let check_failed = program.hook(Hook::CheckFailed).map(|id| symbols.indices[id]);
     let context = Context { symbols: &symbols, memory: &memory, check_failed };
     let functions = symbols.functions.par_iter().map(|&id| &program.functions[id]);
-    let bodies: Vec<Vec<u8>> =
-        functions.filter(|f| !f.blocks.is_empty()).map(|f| encode(f, &context)).collect();
+    let bodies = functions.filter(|function| !function.blocks.is_empty()).map(|function| {
+        let body =
+            Some(encode(function, &context)).filter(|body| body.bytes.len() <= MAX_BODY_SIZE);
+        body.ok_or_else(|| TooLarge::Function(function.name.clone()))
+    });
+    let bodies: Vec<Body> = bodies.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
 
     let mut module = Module::new();
     add_declarations(&mut module, program, &symbols);
@@ -62,13 +111,14 @@ pub fn emit(program: &Program, options: &Options) -> Result<Vec<u8>, TooLarge> {
         module.section(ElementSection::new().active(None, &offset, Elements::Functions(indices)));
     }
     let mut code = CodeSection::new();
-    bodies.iter().for_each(|body| _ = code.raw(body));
+    bodies.iter().for_each(|body| _ = code.raw(&body.bytes));
     module.section(&code);
+    let sites = place_sites(&bodies, module.len());
     module.section(&memory.segments(program, &symbols));
     if !options.strip {
         module.section(&names(program, &symbols));
     }
-    Ok(module.finish())
+    Ok((module.finish(), sites))
 }
 
 /// Adds the types, the imports and the types of the functions.

@@ -12,7 +12,7 @@ impl Hooks {
     pub fn new(program: &Program) -> Hooks {
         let bodies = program.hooks.iter().filter_map(|&(hook, id)| match hook {
             Hook::Op(op, ty) => Some((op, ty, id)),
-            Hook::CheckFailed => None,
+            Hook::CheckFailed | Hook::Backtrace => None,
         });
         Hooks { target: program.target, bodies: bodies.collect() }
     }

@@ -55,6 +55,8 @@ impl Display for Program {
         for &(hook, id) in &self.hooks {
             match hook {
                 Hook::CheckFailed => writeln!(f, "hook check {};", names.functions[id])?,
+                // It is of no use without positions, which the text leaves out.
+                Hook::Backtrace => {}
                 Hook::Op(op, ty) => {
                     writeln!(f, "hook {} {ty} {};", op.name(), names.functions[id])?
                 }

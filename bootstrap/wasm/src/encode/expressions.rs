@@ -62,6 +62,10 @@ impl Encoder<'_> {
         match self.last_set.take() {
             Some((set, start, end)) if set == value && end == self.code.len() => {
                 self.code.truncate(start);
+                if let Some(moved) = self.sites.pop_if(|(offset, _)| *offset as usize > start) {
+                    self.sites.pop_if(|(offset, _)| *offset as usize == start);
+                    self.sites.push((start as u32, moved.1));
+                }
                 if self.trees.uses(value) > 1 {
                     self.sink().local_tee(local);
                 }
@@ -77,6 +81,9 @@ impl Encoder<'_> {
 
     fn compute(&mut self, value: Value) {
         let inst = &self.function[value];
+        if !inst.is_leaf() {
+            self.mark(|origin| origin.values[value]);
+        }
         match (inst.op.form(), inst.op.cond()) {
             (Form::Leaf, _) => self.leaf(inst),
             _ if self.fuse_access(inst).is_some() => {}
@@ -216,6 +223,7 @@ impl Encoder<'_> {
         let (function, symbols) = (self.function, self.context.symbols);
         let call = function.call(value);
         call.args().iter().for_each(|&arg| self.push(arg));
+        self.mark(|origin| origin.values[value]);
         if let Some(callee) = function.direct_callee(value) {
             self.sink().call(symbols.indices[callee]);
         } else {
