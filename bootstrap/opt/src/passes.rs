@@ -17,6 +17,7 @@ pub mod sink;
 pub mod tail_calls;
 pub mod thread;
 pub mod tidy;
+pub mod unfold;
 pub mod unroll;
 pub mod unswitch;
 pub mod vectorise;

@@ -48,6 +48,8 @@ pub const EARLY: &[Step] = &[
 
 /// For each function that is still called.
 pub const LATE: &[Step] = &[
+    Pass("unfold", unfold::run),
+    IfChanged(&[Simplify, THREAD, CLEAN]),
     Enter(Stage::Loops),
     If(
         has_loops,

@@ -34,7 +34,10 @@ fn cases() {
             legalise(&mut program, &options).unwrap();
         } else {
             let steps: Vec<Step> = names.split(' ').chain(["compact"]).map(step).collect();
-            schedule::optimise(&mut program, &options, &steps, &[]);
+            // `unfold` needs the function's own summary, which the early passes leave.
+            let (early, late) =
+                if name == "unfold" { (&[][..], &steps[..]) } else { (&steps[..], &[][..]) };
+            schedule::optimise(&mut program, &options, early, late);
         }
         insta::with_settings!({ snapshot_path => folder, prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name, program);

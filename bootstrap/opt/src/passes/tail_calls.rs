@@ -33,10 +33,11 @@ pub fn run(unit: &mut Unit) -> Change {
     let header = open_loop(function);
     let accumulator = op.map(|op| {
         let ty = function.results[0];
-        let identity = function.add(Inst::constant(
-            ty,
-            [Op::And, Op::Mul].iter().zip([-1, 1]).find(|(o, _)| **o == op).map_or(0, |(_, n)| n),
-        ));
+        let identity = match op {
+            Op::And => function.add(Inst::constant(ty, -1)),
+            Op::Mul => function.add(Inst::constant(ty, 1)),
+            _ => function.add(Inst::constant(ty, 0)),
+        };
         function[Block::ENTRY].exit.edges_mut()[0].args.push(identity);
         (op, function.add_param(header, ty))
     });

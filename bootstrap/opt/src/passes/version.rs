@@ -23,10 +23,7 @@ pub fn run(unit: &mut Unit) -> Change {
     let (homes, mut duplicator) = (Homes::new(function, &flow), Duplicator::default());
     for found in SimpleLoop::all(function, &flow, &homes) {
         let counter = found.counter(function).filter(|counter| counter.step.abs() == 1);
-        let Some(counter) = counter.filter(|counter| function.type_of(counter.param) == Type::W32)
-        else {
-            continue;
-        };
+        let Some(counter) = counter else { continue };
         let checks: Vec<Value> =
             found.insts(function).filter(|&inst| function[inst].op == Op::Check).collect();
         let short = found.constant_trips(function, &counter).is_some_and(|trips| trips < MIN_TRIPS);
@@ -63,19 +60,22 @@ fn lift(
         return Some(());
     }
     // Each of these says that a moving value stays below, or at, a limit.
-    let (moving, limit, below): (_, _, fn(Value, Value) -> Test) = match (inst.cond(), inst.ty) {
-        (Cond::Ult, Type::W32) => (a, b, |value, limit| (Cond::Ult, [value, limit])),
-        (Cond::Uge, Type::W32) => (b, a, |value, limit| (Cond::Uge, [limit, value])),
+    let (moving, limit, below): (_, _, fn(Value, Value) -> Test) = match inst.cond() {
+        _ if inst.ty != cursor.function.type_of(last) => return None,
+        Cond::Ult => (a, b, |value, limit| (Cond::Ult, [value, limit])),
+        Cond::Uge => (b, a, |value, limit| (Cond::Uge, [limit, value])),
         _ => return None,
     };
     let stride = found.stride(cursor, moving).filter(|_| found.is_invariant(limit))?;
     let first = found.first_value(cursor, moving);
-    let mut wide = |value: Value| cursor.unary(Op::Zext, value);
-    let (wide_first, wide_last, wide_limit) = (wide(first), wide(last), wide(limit));
+    if stride == Stride::Fixed(1) {
+        tests.extend([below(first, limit), below(last, cursor.binary(Op::Sub, limit, first))]);
+        return Some(());
+    }
+    // Any other stride is multiplied, which needs a wider type.
+    let mut wide = |value: Value| (inst.ty == Type::W32).then(|| cursor.unary(Op::Zext, value));
+    let (wide_first, wide_last, wide_limit) = (wide(first)?, wide(last)?, wide(limit)?);
     match stride {
-        Stride::Fixed(1) => {
-            tests.extend([below(first, limit), below(last, cursor.binary(Op::Sub, limit, first))])
-        }
         Stride::Fixed(step @ ..=0) => {
             let fall = cursor.binary_with(Op::Mul, wide_last, -step);
             tests.extend([below(first, limit), (Cond::Uge, [wide_first, fall])]);
