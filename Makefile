@@ -1,6 +1,6 @@
 RADC := target/release/radc
 
-.PHONY: all build test bootstrap seed bench wasm-spec playground test-playground
+.PHONY: all build test bootstrap seed bench wasm-spec dist playground test-playground
 
 ## Build radc, run an example on both targets, and verify the bootstrap.
 all: build
@@ -42,3 +42,9 @@ playground: build playground/node_modules
 
 test-playground: build playground/node_modules
 	cd playground && npm test
+
+## Pack radc with its manual and examples into build/radc.tar.gz.
+dist: build
+	mkdir -p build
+	tar --create --gzip --file build/radc.tar.gz --transform 's,^target/release/,,;s,^,radc/,' \
+		$(RADC) README.md CHANGELOG.md docs $$(git ls-files examples)

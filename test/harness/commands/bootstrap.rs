@@ -31,6 +31,13 @@ fn the_seed_reaches_the_fixed_point() {
 }
 
 #[test]
+fn the_built_in_sources_verify_in_any_folder() {
+    let folder = Folder::with(&[]);
+    folder.fails("bootstrap --update-seed", 1, "run this in radc's sources");
+    assert!(folder.succeeds("bootstrap").contains("fixed point"));
+}
+
+#[test]
 fn an_altered_seed_is_refused_until_it_is_replaced() {
     let folder = sources();
     let mut seed = folder.read("seed/radc.wasm");
