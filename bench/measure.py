@@ -10,9 +10,10 @@ import chart
 import code_speed
 import library_speed
 import simd_speed
+import translation_speed
 from common import ROOT, missing
 
-PARTS = ["rv64", "wasm", "simd", "large", "growth", "small", "library"]
+PARTS = ["rv64", "wasm", "simd", "large", "growth", "small", "library", "translation"]
 
 
 def main() -> None:
@@ -36,6 +37,8 @@ def main() -> None:
             build_speed.measure_small(scratch)
         if "library" in parts:
             library_speed.measure(scratch)
+        if "translation" in parts:
+            translation_speed.measure(args.seed, scratch)
 
     if speeds and "gcc -O2" in ratios:
         points = {peer: (speeds[peer], ratio / ratios["gcc -O2"]) for peer, ratio in ratios.items()}

@@ -32,7 +32,7 @@ impl Memory {
             let data = &program.data[id];
             let start = end.next_multiple_of(u64::from(data.align));
             end = start + u64::from(data.size);
-            addresses[id] = u32::try_from(end).map_err(|_| TooLarge)? - data.size;
+            addresses[id] = u32::try_from(end).map_err(|_| TooLarge::Data)? - data.size;
         }
         Ok(Memory { addresses, pages: end.div_ceil(PAGE_SIZE), initialised })
     }
