@@ -2,6 +2,7 @@
 //!
 //! `RADC_FLOATS=N` sets how many seeded values each test takes. `floats.rad` gives the answers.
 
+#[allow(dead_code, reason = "each harness uses a part of it")]
 mod driver;
 
 use std::path::Path;

@@ -4,6 +4,7 @@
 //! `RADC_SEEDS=FIRST..END` picks the mutants. One that divides the compilers is left under
 //! `target/tmp/`.
 
+#[allow(dead_code, reason = "each harness uses a part of it")]
 mod driver;
 mod seeds;
 

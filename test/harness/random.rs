@@ -3,6 +3,7 @@
 //! `RADC_SEEDS=FIRST..END` picks the programs, and `RADC_ONLY` keeps the configurations whose names
 //! contain it. A program that fails is shrunk and left under `target/tmp/`.
 
+#[allow(dead_code, reason = "each harness uses a part of it")]
 mod driver;
 mod seeds;
 
