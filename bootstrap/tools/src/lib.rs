@@ -2,6 +2,7 @@
 
 pub mod bindings;
 pub mod doc;
+pub mod examples;
 pub mod format;
 pub mod lsp;
 mod source;

@@ -62,3 +62,23 @@ fn one_failing_test_does_not_stop_the_rest() {
         );
     }
 }
+
+#[test]
+fn examples_in_comments_are_tests() {
+    let package = "//! ```text\n//! not a program\n//! ```\n\
+        /// ```\n/// use maths::twice;\n/// assert twice(2) == 4;\n/// ```\n\
+        /// ```rad\n/// fn main() { assert maths::twice(2) == 5; }\n/// ```\n\
+        /// ```\n/// maths::thrice(2);\n/// ```\n\
+        export fn twice(n: i32) -> i32 { return 2 * n; }";
+    let folder = Folder::with(&[("maths.rad", package)]);
+    for flags in ["", "--target riscv64", "--self-hosted"] {
+        let outcome = folder.radc(&format!("test maths.rad {flags}"));
+        let report = String::from_utf8(outcome.stdout).unwrap();
+        assert!(
+            report.contains("FAILED maths.rad:8") && report.contains("example.rad:9:"),
+            "{report}"
+        );
+        assert!(outcome.stderr.contains("example.rad:12:"), "{}", outcome.stderr);
+        assert!(outcome.status == Some(1) && report.ends_with("1 passed, 2 failed\n"), "{report}");
+    }
+}

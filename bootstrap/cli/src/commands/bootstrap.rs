@@ -14,9 +14,11 @@ mod seed;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
+use indicatif::ProgressBar;
 use radc_ril::{Arch, Target};
 use rayon::prelude::*;
 
@@ -27,6 +29,12 @@ use crate::self_hosted::{self, guest_path};
 
 const TARGETS: [Target; 2] = [Target::WASM32, Target::RISCV64];
 const LIBRARY: &str = "lib";
+
+/// For each target: three stages from the seed, two from Rust, and one from the other target.
+const STAGES: u64 = 12;
+
+/// It shows only on a terminal.
+static PROGRESS: LazyLock<ProgressBar> = LazyLock::new(|| ProgressBar::new(STAGES));
 
 /// A build of the self-hosted compiler.
 struct Stage {
@@ -47,6 +55,7 @@ pub fn bootstrap(arguments: &Bootstrap) -> Result<()> {
     let seed = match arguments.update_seed {
         // The old seed may be unable to build today's sources.
         true => {
+            PROGRESS.inc_length(2);
             Stage::from_rust(library, Target::WASM32)?.build(library, "seed", Target::WASM32)?
         }
         false => Stage {
@@ -60,6 +69,7 @@ pub fn bootstrap(arguments: &Bootstrap) -> Result<()> {
     [(&fixed[0], &fixed[1]), (&fixed[1], &fixed[0])].par_iter().try_for_each(|(host, other)| {
         host.build(library, "stage3-cross", other.target)?.must_equal(other)
     })?;
+    PROGRESS.finish_and_clear();
     writeln!(
         io::stdout(),
         "fixed point: stage 2 is the same from the seed, from Rust, from itself and from either host"
@@ -119,7 +129,9 @@ impl Stage {
         files::write_with_folders(&path, &self.bytes, Mode::Executable)?;
         let (seconds, size, hash) =
             (start.elapsed().as_secs_f64(), self.bytes.len(), files::sha256(&self.bytes));
-        writeln!(io::stdout(), "{:<28} {seconds:5.2} s {size:>9} B  {hash}", path.display())?;
+        let line = format!("{:<28} {seconds:5.2} s {size:>9} B  {hash}", path.display());
+        PROGRESS.suspend(|| writeln!(io::stdout(), "{line}"))?;
+        PROGRESS.inc(1);
         Ok(self)
     }
 

@@ -1,0 +1,51 @@
+//! Finds the examples in a file's documentation comments, and makes a program of each.
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+/// A fenced block with no language, or with `rad`.
+pub struct Example {
+    /// The line of its opening fence, from 1.
+    pub line: usize,
+    /// A whole program, whose lines have the numbers that they had in the file.
+    pub program: String,
+}
+
+/// The text of the documentation comments, each on its own line, with the other lines left empty.
+fn documentation(source: &str) -> String {
+    let lines = source.trim_start_matches('\u{feff}').lines().map(|line| {
+        let line = line.trim_start();
+        let text = line.strip_prefix("///").or(line.strip_prefix("//!")).unwrap_or_default();
+        text.strip_prefix(' ').unwrap_or(text)
+    });
+    lines.flat_map(|text| [text, "\n"]).collect()
+}
+
+/// Unless the code has a `main`, what follows its `use` lines becomes the body of one.
+fn program(code: &str) -> String {
+    if code.contains("fn main(") {
+        return code.to_owned();
+    }
+    let imports = code
+        .split_inclusive('\n')
+        .take_while(|line| line.starts_with("use ") || line.trim().is_empty());
+    let (imports, body) = code.split_at(imports.map(str::len).sum());
+    format!("{imports}fn main() {{ {body}}}\n")
+}
+
+/// The examples of a source file, in order.
+pub fn find(source: &str) -> Vec<Example> {
+    let text = documentation(source);
+    let (mut events, mut examples) = (Parser::new(&text).into_offset_iter(), Vec::new());
+    while let Some((event, range)) = events.next() {
+        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) = event else { continue };
+        if matches!(&*language, "" | "rad") {
+            let pieces = events.by_ref().map_while(|(event, _)| {
+                if let Event::Text(piece) = event { Some(piece.into_string()) } else { None }
+            });
+            let (line, code) =
+                (text[..range.start].matches('\n').count() + 1, pieces.collect::<String>());
+            examples.push(Example { line, program: "\n".repeat(line) + &program(&code) });
+        }
+    }
+    examples
+}
