@@ -1,5 +1,6 @@
 //! Builds and runs programs through the `radc` executable, as a user does.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
 use std::path::Path;
@@ -43,9 +44,14 @@ pub struct Outcome {
     pub stderr: String,
 }
 
+/// The executable under test: the one that `RADC` names, or the one just built.
+pub fn executable() -> OsString {
+    std::env::var_os("RADC").unwrap_or(env!("CARGO_BIN_EXE_radc").into())
+}
+
 /// The compiler, set to verify its RIL after each pass and each register allocation.
 pub fn radc() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_radc"));
+    let mut command = Command::new(executable());
     command
         .env("RADC_VERIFY", "1")
         .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
