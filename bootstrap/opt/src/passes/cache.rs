@@ -94,6 +94,7 @@ fn is_certain(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) 
 fn cache(function: &mut Function, accesses: &[Value], before: Block, exits: &[Block]) {
     let store = function[accesses[0]];
     let (ty, Access { base, offset, size, .. }) = (store.ty, Access::of(&store));
+    let align = accesses.iter().map(|&access| function[access].access_align()).min().unwrap_or(1);
     let slot = function.add(Inst::reserve(function.type_of(base), size, size));
     for &access in accesses {
         let Inst { op, ty, args: [_, stored, _], .. } = function[access];
@@ -103,11 +104,11 @@ fn cache(function: &mut Function, accesses: &[Value], before: Block, exits: &[Bl
         };
     }
     let mut cursor = Cursor { function, block: before };
-    let first = cursor.add(Inst::load(Op::Load, ty, base, offset, store.alias()));
+    let first = cursor.add(Inst::load(Op::Load, ty, base, offset, store.alias()).aligned_to(align));
     cursor.add(Inst::store(ty, slot, 0, first, PRIVATE));
     for &exit in exits {
         cursor.block = exit;
         let last = cursor.add(Inst::load(Op::Load, ty, slot, 0, PRIVATE));
-        cursor.add(Inst::store(ty, base, offset, last, store.alias()));
+        cursor.add(Inst::store(ty, base, offset, last, store.alias()).aligned_to(align));
     }
 }
