@@ -14,6 +14,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use radc_activity::Activity;
 
 use crate::arguments::{Arguments, Command};
 use crate::diagnostics::Reported;
@@ -28,9 +29,12 @@ const INTERNAL_ERROR: i32 = 70;
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
+        let place =
+            Activity::current().map(|(pass, function)| format!(" in `{pass}`, on `{function}`"));
         let _ = writeln!(
             io::stderr(),
-            "internal error: radc {panic}\nPlease report this, with the input."
+            "internal error{}: radc {panic}\nPlease report this, with the input.",
+            place.unwrap_or_default()
         );
         std::process::exit(INTERNAL_ERROR);
     }));

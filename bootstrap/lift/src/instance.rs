@@ -1,5 +1,6 @@
 //! A translated module, waiting for the code that drives it.
 
+use radc_activity::Activity;
 use radc_lower::Std;
 use radc_ril::{Builder, DataId, FuncId, Function, Hook, Inline, Program, Target, Type};
 use rayon::prelude::*;
@@ -60,7 +61,9 @@ impl<'a> Instance<'a> {
             |allocations, (function, body)| {
                 let index = function.index;
                 let mut validator = function.into_validator(std::mem::take(allocations));
-                let emitter = Emitter::new(declare(&module, index), &module, &state, index - first);
+                let declared = declare(&module, index);
+                let _activity = Activity::start("lift", &declared.name);
+                let emitter = Emitter::new(declared, &module, &state, index - first);
                 let translated =
                     body::translate(emitter, module.function_type(index), &body, &mut validator);
                 *allocations = validator.into_allocations();

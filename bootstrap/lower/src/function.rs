@@ -28,6 +28,7 @@ mod unions;
 mod values;
 mod vectors;
 
+use radc_activity::Activity;
 use radc_resolver::typed::{Body, LocalId};
 use radc_resolver::{
     FunctionId, FunctionType, Inlining, Literal, ModuleId, Session, Type, TypeKind, Types,
@@ -116,6 +117,7 @@ pub fn lower_job(
     let (def, signature) = (session.def(session.function_def(id)), session.signature(id));
     let takes_site = def.attributes.is_caller && job == Job::Function(id);
     let mut function = declare(session, caches, session.function_name(id), signature);
+    let _activity = Activity::start("lower", &function.name);
     function.params.extend(takes_site.then_some(ril::Type::W64));
     function.inline = match def.attributes.inlining {
         Some(Inlining::Always) => ril::Inline::Always,

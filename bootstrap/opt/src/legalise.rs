@@ -7,6 +7,7 @@ mod switches;
 
 use std::fmt;
 
+use radc_activity::Activity;
 use radc_ril::{Arch, Cfg, Function, Hook, Op, Program, Target, Type};
 use rayon::prelude::*;
 
@@ -54,6 +55,7 @@ fn legalise_function(
     if function.blocks.is_empty() {
         return Ok(());
     }
+    let _activity = Activity::start("legalise", &function.name);
     if function.values.values().any(|inst| {
         matches!(inst.op, Op::Blit | Op::Fill | Op::Sdiv) || !target.supports(inst.op, inst.ty)
     }) {

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use radc_activity::Activity;
+
 use crate::Options;
 use crate::passes::*;
 use crate::unit::{Change, Stage, Unit};
@@ -139,17 +141,25 @@ impl<'a> Runner<'a> {
         Runner { options, passes_run: AtomicU64::new(0) }
     }
 
-    /// Runs steps. `changed` says whether the function has changed since it was last simplified.
-    pub fn run(&self, steps: &[Step], unit: &mut Unit, changed: &mut bool) {
+    pub fn run(&self, steps: &[Step], unit: &mut Unit) {
+        let activity = Activity::start("opt", &unit.function.name);
+        self.run_steps(steps, unit, &activity, &mut false);
+    }
+
+    /// `changed` says whether the function has changed since it was last simplified.
+    fn run_steps(&self, steps: &[Step], unit: &mut Unit, activity: &Activity, changed: &mut bool) {
         for step in steps {
             match *step {
-                Pass(name, pass) => *changed |= self.run_pass(name, pass, unit) != Change::Nothing,
+                Pass(name, pass) => {
+                    activity.enter(name);
+                    *changed |= self.run_pass(name, pass, unit) != Change::Nothing;
+                }
                 Simplify => {
-                    self.run(SIMPLIFY, unit, changed);
+                    self.run_steps(SIMPLIFY, unit, activity, changed);
                     *changed = false;
                 }
-                If(test, steps) if test(unit) => self.run(steps, unit, changed),
-                IfChanged(steps) if *changed => self.run(steps, unit, changed),
+                If(test, steps) if test(unit) => self.run_steps(steps, unit, activity, changed),
+                IfChanged(steps) if *changed => self.run_steps(steps, unit, activity, changed),
                 Enter(stage) => unit.stage = stage,
                 If(..) | IfChanged(_) => {}
             }
@@ -170,7 +180,7 @@ impl<'a> Runner<'a> {
         unit.note(change);
         if self.options.verify {
             let verified = radc_ril::verify_function(unit.context.program, &unit.function);
-            verified.unwrap_or_else(|error| panic!("the pass `{name}` made bad RIL {error}"));
+            verified.unwrap_or_else(|error| panic!("bad RIL {error}"));
         }
         change
     }

@@ -102,7 +102,7 @@ impl Scheduler<'_> {
             let mut unit = Unit::new(function, id, &context);
             unit.may_grow = progress.may_grow[id];
             if !unit.function.blocks.is_empty() {
-                self.runner.run(steps, &mut unit, &mut false);
+                self.runner.run(steps, &mut unit);
             }
             let summary = context.summary(id).copied().unwrap_or_else(|| Summary::new(&unit));
             (id, unit.function, summary)

@@ -24,6 +24,7 @@ mod records;
 mod stmt;
 mod written;
 
+use radc_activity::Activity;
 use radc_syntax::ast::{self, FunctionBody, Ident, Safety, Tree};
 use radc_syntax::{Name, Problem, Span};
 use rustc_hash::FxHashMap;
@@ -120,6 +121,7 @@ impl Session {
         function: FunctionId,
         workspace: &mut Workspace,
     ) -> Option<StmtId> {
+        let _activity = Activity::start("check", self.def_name(self.function_def(function)));
         self.mark_checked(function);
         let mut checker = Checker::for_function(self, function);
         std::mem::swap(&mut checker.work, workspace);

@@ -40,6 +40,7 @@ mod text;
 use std::cell::RefCell;
 
 use cranelift_entity::EntityRef;
+use radc_activity::Activity;
 use radc_ril::{FuncId, Hook, Program};
 use rayon::prelude::*;
 
@@ -128,7 +129,9 @@ fn compile<T: Default + Send>(
     for wave in schedule::waves(program, options.optimise) {
         let compile = |&id: &FuncId| {
             PIPELINE.with_borrow_mut(|pipeline| {
-                pipeline.run(&context, id);
+                let activity = Activity::start("select", &program.functions[id].name);
+                pipeline.run(&context, id, &activity);
+                activity.enter("object");
                 (finish(&pipeline.arranger.insts, &pipeline.code), pipeline.clobbers())
             })
         };
@@ -141,13 +144,17 @@ fn compile<T: Default + Send>(
 }
 
 impl Pipeline {
-    fn run(&mut self, context: &Context, id: FuncId) {
+    fn run(&mut self, context: &Context, id: FuncId, activity: &Activity) {
         select::select(context, id, &mut self.selection, &mut self.function);
+        activity.enter("allocate");
         let allocation = self.allocator.allocate(&mut self.function);
+        activity.enter("rewrite");
         let name = &context.program.functions[id].name;
         rewrite::rewrite(context, name, &self.function, allocation, &mut self.code);
+        activity.enter("arrange");
         self.arranger.arrange(&mut self.code, context.optimise);
         if context.program.target.features.vectors {
+            activity.enter("configure");
             configure::configure(&mut self.arranger.insts, &self.code);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use radc_activity::Activity;
 use radc_ril::{Hook, Linkage, Program, Site, Type};
 use rayon::prelude::*;
 use wasm_encoder::{
@@ -95,6 +96,7 @@ pub fn emit_with_sites(program: &Program, options: &Options) -> Result<(Vec<u8>,
     let context = Context { symbols: &symbols, memory: &memory, check_failed };
     let functions = symbols.functions.par_iter().map(|&id| &program.functions[id]);
     let bodies = functions.filter(|function| !function.blocks.is_empty()).map(|function| {
+        let _activity = Activity::start("encode", &function.name);
         let body =
             Some(encode(function, &context)).filter(|body| body.bytes.len() <= MAX_BODY_SIZE);
         body.ok_or_else(|| TooLarge::Function(function.name.clone()))
