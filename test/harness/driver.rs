@@ -58,6 +58,14 @@ pub fn radc() -> Command {
     command
 }
 
+/// Like [`radc`], but killed after 20 seconds of processor time.
+pub fn limited() -> Command {
+    let (compiler, mut command) = (radc(), Command::new("sh"));
+    command.envs(compiler.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.args(["-c", r#"ulimit -t 20 && exec "$0" "$@""#]).arg(executable());
+    command
+}
+
 /// Runs a command with a file, or nothing, as its input.
 pub fn finish(command: &mut Command, input: Option<&Path>) -> Outcome {
     let input =

@@ -7,21 +7,27 @@
 mod driver;
 mod seeds;
 
+#[path = "random/edges.rs"]
+mod edges;
 #[path = "random/expressions.rs"]
 mod expressions;
 #[path = "random/generator.rs"]
 mod generator;
+#[path = "random/memory.rs"]
+mod memory;
 #[path = "random/statements.rs"]
 mod statements;
 #[path = "random/types.rs"]
 mod types;
+#[path = "random/vectors.rs"]
+mod vectors;
 
 use std::path::Path;
 use std::{env, fs};
 
 use libtest_mimic::Failed;
 
-use crate::driver::{CONFIGURATIONS, Configuration, Outcome, finish, radc};
+use crate::driver::{CONFIGURATIONS, Configuration, Outcome, finish, limited};
 
 /// The configuration that the others are compared with.
 const REFERENCE: Configuration = CONFIGURATIONS[0];
@@ -33,7 +39,7 @@ fn behaviour(text: &str, configuration: &Configuration) -> Result<Outcome, Outco
     fs::write(&source, text).expect("the temporary folder can be written");
     let built = configuration.build(&source, &program);
     if built.status == Some(0) {
-        Ok(finish(radc().arg("run").arg(program), None))
+        Ok(finish(limited().arg("run").arg(program), None))
     } else {
         Err(built)
     }
@@ -69,9 +75,11 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
     let text = generator::program(seed);
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random{seed}.rad"));
     let expected = behaviour(&text, &REFERENCE);
-    if let Err(failure) = &expected {
+    if let Err(failure) | Ok(failure @ Outcome { status: None | Some(1..=100 | 102..), .. }) =
+        &expected
+    {
         fs::write(&kept, &text)?;
-        return Err(format!("{} does not build:\n{}", kept.display(), failure.stderr).into());
+        return Err(format!("{} does not run:\n{}", kept.display(), failure.stderr).into());
     }
     let only = env::var("RADC_ONLY").unwrap_or_default();
     for configuration in CONFIGURATIONS[1..]
@@ -105,5 +113,5 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
 }
 
 fn main() -> std::process::ExitCode {
-    seeds::run(0..60, try_seed)
+    seeds::run(0..200, try_seed)
 }

@@ -28,16 +28,20 @@ impl Generator {
                 f64::from(self.rng.i32(-40..40)) / self.pick(&[1.0, 8.0, 10.0, 1e-9])
             ),
             Type::Bool => self.rng.bool().to_string(),
+            Type::Vector => {
+                format!("v128::make({}, {})", self.interesting_bits(), self.rng.u64(..))
+            }
             _ => self.aggregate(ty, |g, part| g.literal(part)),
         }
     }
 
     fn aggregate(&mut self, ty: &Type, mut part: impl FnMut(&mut Self, &Type) -> String) -> String {
         match ty {
-            Type::Record(index) => {
-                let fields = self.records[*index].clone().into_iter().enumerate();
+            Type::Record(_) | Type::Pair(_) => {
+                let fields = self.fields(ty).to_vec().into_iter().enumerate();
                 format!(
-                    "({ty} {{ {} }})",
+                    "({} {{ {} }})",
+                    ty.to_string().replacen('<', "::<", 1),
                     self.list(fields, |g, (n, field)| format!("f{n}: {}", part(g, &field)))
                 )
             }
@@ -89,6 +93,14 @@ impl Generator {
                 }
             }
             _ if self.one_in(2) => self.rng.u32(..MIN_LENGTH).to_string(),
+            _ if self.one_in(4) => {
+                let ty = self.integer();
+                format!(
+                    "({} & 7) as {}",
+                    self.expression(&ty, 0),
+                    self.pick(&["usize", "i8", "i64"])
+                )
+            }
             _ => format!(
                 "{} {}",
                 self.expression(&U32, 0),
@@ -109,7 +121,7 @@ impl Generator {
     fn holds(&self, outer: &Type, wanted: &dyn Fn(&Type) -> bool) -> bool {
         wanted(outer)
             || outer.element().is_some_and(|element| self.holds(element, wanted))
-            || matches!(outer, Type::Record(index) if self.records[*index].iter().any(|field| self.holds(field, wanted)))
+            || self.fields(outer).iter().any(|field| self.holds(field, wanted))
     }
 
     /// A place whose type is wanted. Recent variables are the likeliest roots.
@@ -130,8 +142,9 @@ impl Generator {
         .clone();
         while !wanted(&place.ty) {
             (place.text, place.ty) = match place.ty {
-                Type::Record(index) => {
-                    let fields = self.records[index]
+                Type::Record(_) | Type::Pair(_) => {
+                    let fields = self
+                        .fields(&place.ty)
                         .iter()
                         .cloned()
                         .enumerate()
@@ -218,7 +231,16 @@ impl Generator {
             {
                 format!("({} ?? {})", optional.text, self.expression(ty, deeper))
             }
+            6 if self.indent > 0 && self.one_in(2) => self.match_expression(ty, deeper),
+            7 | 8
+                if self.uses_vectors
+                    && self.indent > 0
+                    && let Some(call) = self.vector_operation(ty, deeper) =>
+            {
+                call
+            }
             _ => match ty {
+                Type::Vector => self.vector(deeper),
                 Type::Integer(integer) => self.integer_operation(*integer, deeper),
                 Type::Float(_) => self.float_operation(ty, deeper),
                 Type::Bool => self.condition(deeper),
@@ -230,6 +252,34 @@ impl Generator {
         }
     }
 
+    /// A `match` on a pair, an optional or a text, with guards.
+    fn match_expression(&mut self, ty: &Type, depth: u32) -> String {
+        let (name, number) = (self.name("m"), self.integer());
+        let (subject, patterns) = match self.rng.u32(..3) {
+            0 => (
+                self.expression(&Type::Optional(number.clone().into()), depth),
+                ["1..=9".to_owned(), format!("?{name}")],
+            ),
+            1 => (
+                self.expression(&Type::Pair([Type::Bool, number.clone()].into()), depth),
+                ["Pair { f0: true, f1: 0..=5 }".to_owned(), format!("Pair {{ f1: {name}, .. }}")],
+            ),
+            _ => {
+                let (end, [a, b, c]) =
+                    (self.expression(&U32, 0), [(); 3].map(|()| self.expression(ty, depth)));
+                let prongs = format!("case \"a\", \"abc\" => {a}, case \"\" => {b}, else => {c}");
+                return format!("same::<{ty}>(match &\"abc\"[..{end} & 3] {{ {prongs} }})");
+            }
+        };
+        let [first, last] = [(); 2].map(|()| self.expression(ty, depth));
+        self.declare(&name, &number, false);
+        let (guard, second) = (self.condition(0), self.expression(ty, depth));
+        self.scope.pop();
+        let [simple, binding] = patterns;
+        let prongs = format!("case {simple} => {first}, case {binding} if {guard} => {second}");
+        format!("same::<{ty}>(match {subject} {{ {prongs}, else => {last} }})")
+    }
+
     fn leaf(&mut self, ty: &Type) -> String {
         let place = if self.one_in(5) { None } else { self.place(&|other| other == ty, false) };
         place.map_or_else(
@@ -239,7 +289,7 @@ impl Generator {
     }
 
     /// The right operand of an operator, which is often a bare literal.
-    fn operand(&mut self, ty: &Type, depth: u32) -> String {
+    pub fn operand(&mut self, ty: &Type, depth: u32) -> String {
         if ty.is_number() && self.one_in(2) { self.literal(ty) } else { self.expression(ty, depth) }
     }
 

@@ -1,7 +1,7 @@
 //! Writes a valid, terminating program from a seed: its types, statics and functions.
 //!
 //! A function calls only earlier ones, within a budget of steps. Whatever a program computes goes
-//! into a checksum that it prints as it runs. A few programs panic, which must happen alike too.
+//! into a checksum that it prints as it runs. Most end in a panic, which must happen alike too.
 
 use fastrand::Rng;
 
@@ -10,15 +10,21 @@ use crate::types::{Integer, MIN_LENGTH, Type, U32};
 /// The most steps that one call of a function may take, roughly.
 pub const BUDGET: u32 = 20_000;
 
-const PRELUDE: &str = "use std::{bits, math, mem};
+const PRELUDE: &str = "use std::{bits, heap, math, mem};
+use std::map::Map;
+use std::vec::Vec;
 static SUM: u64 = 0;
 static OPAQUE_ZERO: u32 = 0;
+record Pair<A, B>: Copy { f0: A, f1: B }
 union Fault: Copy { Low, High }
+record Excuse { code: u64, detail: [i16; 3] }
 trait Weigh { fn (&mut Self) weigh(by: u32) -> u64; }
 fn note(value: u64) { set SUM = (SUM ^ value) * 0x100000001B3 + 1; }
 @noinline fn hide<T>(value: T) -> T { return value; }
 fn same<T>(value: T) -> T { return value; }
 fn larger<T>(a: T, b: T) -> T { return a if a > b else b; }
+fn maybe<T>(item: &mut T, is: bool) -> ?&mut T { return item if is else nil; }
+fn pushed<T>(items: Vec<T>, item: T) -> Vec<T> { let mut own = items; own.push(item); return own; }
 fn weigh(item: &mut opaque Weigh, by: u32) -> u64 { return item.weigh(by) + 1; }
 ";
 
@@ -54,7 +60,12 @@ pub struct Signature {
 pub struct Generator {
     pub rng: Rng,
     pub text: String,
+    /// Functions that statements have asked for, which follow the rest.
+    pub appendix: String,
     pub indent: usize,
+    /// Only some programs take the time to compile these parts of `std`.
+    pub uses_vectors: bool,
+    pub uses_heap: bool,
     names: u32,
     /// A program keeps to a few types, so that its values meet and its pointers alias.
     scalars: Vec<Type>,
@@ -75,11 +86,15 @@ pub struct Generator {
 pub fn program(seed: u64) -> String {
     let mut generator =
         Generator { rng: Rng::with_seed(seed), text: PRELUDE.to_owned(), ..Generator::default() };
+    (generator.uses_vectors, generator.uses_heap) = (generator.one_in(4), generator.one_in(5));
+    if generator.uses_vectors {
+        generator.text += crate::vectors::PRELUDE;
+    }
     generator.declare_types();
     generator.declare_statics();
-    (0..generator.rng.u32(4..10)).for_each(|_| generator.function());
+    (0..generator.rng.u32(2..7)).for_each(|_| generator.function());
     generator.main();
-    generator.text
+    generator.text + &generator.appendix
 }
 
 impl Generator {
@@ -130,8 +145,35 @@ impl Generator {
         match self.rng.u32(..10) {
             0 => Type::Optional(self.simple_type().into()),
             1 => Type::Array(self.scalar().into(), MIN_LENGTH + self.pick(&[0, 1, 4, 20])),
+            2 if self.one_in(2) => Type::Pair([self.simple_type(), self.any_type()].into()),
             _ => self.simple_type(),
         }
+    }
+
+    /// The type of a variable, parameter or result.
+    pub fn local_type(&mut self) -> Type {
+        match self.rng.u32(..if self.uses_vectors { 16 } else { 1 }) {
+            1..=5 => Type::Vector,
+            6 => Type::Pair([self.scalar(), Type::Vector].into()),
+            7 => Type::Optional(Type::Vector.into()),
+            8 => Type::Array(Type::Vector.into(), MIN_LENGTH),
+            _ => self.any_type(),
+        }
+    }
+
+    /// The types of a record's or a pair's fields; none for any other type.
+    pub fn fields<'a>(&'a self, ty: &'a Type) -> &'a [Type] {
+        match ty {
+            Type::Record(index) => &self.records[*index],
+            Type::Pair(parts) => &parts[..],
+            _ => &[],
+        }
+    }
+
+    /// The static array with these elements, which is twice as long as it must be.
+    pub fn long_array(&self, element: &Type) -> String {
+        let found = self.scope.iter().find(|it| it.ty.element() == Some(element));
+        found.expect("a static has each element type").text.clone()
     }
 
     fn declare_types(&mut self) {
@@ -201,7 +243,7 @@ impl Generator {
             2 => (Type::Slice(Type::Record(self.rng.usize(..self.records.len())).into()), false),
             3 => (self.scalar(), true),
             4 => (Type::Record(self.rng.usize(..self.records.len())), true),
-            _ => (self.any_type(), false),
+            _ => (self.local_type(), false),
         }
     }
 
@@ -210,7 +252,7 @@ impl Generator {
         let mut signature = Signature {
             name: self.name("f"),
             params: (0..count).map(|_| self.parameter()).collect(),
-            result: (!self.one_in(5)).then(|| self.any_type()),
+            result: (!self.one_in(5)).then(|| self.local_type()),
             throws: self.one_in(4),
             recurses: self.one_in(6),
             cost: 0,
@@ -225,7 +267,7 @@ impl Generator {
         let hint = self.pick(&["", "", "", "@inline ", "@noinline "]);
         let depth = if signature.recurses { "depth: u32, " } else { "" };
         let result = signature.result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
-        let throws = if signature.throws { " throws (Fault)" } else { "" };
+        let throws = if signature.throws { " throws (Fault, Excuse)" } else { "" };
         self.line(format!("{hint}fn {}({depth}{params}){result}{throws} {{", signature.name));
         (self.indent, self.cost, self.repeats) = (1, 0, if signature.recurses { 4 } else { 1 });
         self.current = Some(signature.clone());
@@ -263,10 +305,11 @@ impl Generator {
     }
 
     fn main(&mut self) {
+        let last_act = self.edge_function();
         self.line("fn main() {");
         (self.indent, self.repeats, self.current) = (1, 1, None);
         self.line("set OPAQUE_ZERO = hide(0);");
-        for _ in 0..3 {
+        for _ in 0..2 {
             self.cost = 0;
             self.statement(3);
             for signature in self.functions.clone() {
@@ -278,6 +321,7 @@ impl Generator {
             self.observe(&variable.text, &variable.ty);
         }
         self.line("@print(\"{}\\n\", SUM);");
+        last_act.iter().for_each(|line| self.line(line));
         self.indent = 0;
         self.line("}");
     }

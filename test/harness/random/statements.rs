@@ -11,7 +11,7 @@ const MAX_REPEATS: u32 = 200;
 const MAX_LENGTH: u32 = 32;
 
 impl Generator {
-    fn declare(&mut self, text: &str, ty: &Type, writable: bool) {
+    pub fn declare(&mut self, text: &str, ty: &Type, writable: bool) {
         self.scope.push(Variable { text: text.to_owned(), ty: ty.clone(), writable });
     }
 
@@ -36,10 +36,12 @@ impl Generator {
         self.cost += self.repeats;
         match self.rng.u32(..if depth == 0 { 12 } else { 24 }) {
             0 | 1 => self.definition(),
-            2 => self.pointer(),
+            2 | 6 => self.memory_statement(),
+            7 if self.uses_vectors => self.vector_store(),
             3 if let Some(callee) = self.callee(|_| true) => self.call_statement(&callee),
             4 => {
-                let ty = self.scalar();
+                let ty =
+                    if self.uses_vectors && self.one_in(2) { Type::Vector } else { self.scalar() };
                 let value = self.expression(&ty, 3);
                 self.observe(&value, &ty);
             }
@@ -57,34 +59,27 @@ impl Generator {
     }
 
     fn definition(&mut self) {
-        let (name, ty, writable) = (self.name("v"), self.any_type(), !self.one_in(3));
-        let value = self.expression(&ty, 2);
-        self.line(format!("let {}{name}: {ty} = {value};", if writable { "mut " } else { "" }));
+        let (name, ty, writable) = (self.name("v"), self.local_type(), !self.one_in(3));
+        let (value, head) = (self.expression(&ty, 2), if writable { "let mut" } else { "let" });
+        let text = match self.rng.u32(..8) {
+            0 => {
+                let (condition, other) = (self.expression(&Type::Bool, 1), self.expression(&ty, 1));
+                let sets = format!("{{ set {name} = {value}; }} else {{ set {name} = {other}; }}");
+                format!("{head} {name}: {ty}; if {condition} {sets}")
+            }
+            1 if self.current.is_some() && !matches!(ty, Type::Optional(_)) => {
+                let (rarely, leave) = (self.expression(&U32, 0), self.return_statement());
+                let optional = format!("same::<?{ty}>({value} if {rarely} % 8 != 3 else nil)");
+                format!("{head} {name} = {optional} else {{ {leave} }};")
+            }
+            _ => format!("{head} {name}: {ty} = {value};"),
+        };
+        self.line(text);
         self.declare(&name, &ty, writable);
     }
 
-    /// Gives a second name to something that can be written.
-    fn pointer(&mut self) {
-        let (name, ty) = (self.name("q"), self.scalar());
-        if self.one_in(2) {
-            let slice = self.slice(&ty);
-            self.line(format!("let {name}: &mut [{ty}] = {slice};"));
-            return self.declare(&name, &Type::Slice(ty.into()), false);
-        }
-        let [a, b] = [(); 2].map(|()| {
-            self.place(&|other| *other == ty, true).expect("a static holds each scalar").text
-        });
-        let choice = self.expression(&Type::Bool, 0);
-        match self.rng.u32(..4) {
-            0 => return self.line(format!("mem::swap(&mut {a}, &mut {b});")),
-            1 => self.line(format!("let {name}: &mut {ty} = &mut {a} if {choice} else &mut {b};")),
-            _ => self.line(format!("let {name}: &mut {ty} = &mut {a};")),
-        }
-        self.declare(&format!("(*{name})"), &ty, true);
-    }
-
     pub fn assignment(&mut self) -> String {
-        let wanted = if self.one_in(4) { self.any_type() } else { self.scalar() };
+        let wanted = if self.one_in(3) { self.local_type() } else { self.scalar() };
         let Some(Variable { text, ty, .. }) = self.place(&|ty| *ty == wanted, true) else {
             return "note(1);".into();
         };
@@ -102,40 +97,38 @@ impl Generator {
     /// Adds every part of a value to the checksum.
     pub fn observe(&mut self, value: &str, ty: &Type) {
         let name = self.name("o");
-        let mut nested = |head: String, parts: Vec<(String, Type)>| {
-            self.line(format!("{head} {{"));
-            self.indent += 1;
-            parts.iter().for_each(|(part, ty)| self.observe(part, ty));
-            self.indent -= 1;
-            self.line("}");
-        };
         match ty {
             Type::Integer(_) | Type::Bool => self.line(format!("note({value} as u64);")),
             Type::Float(_) => self.line(format!("note(({value} * 64.0) as i64 as u64);")),
-            Type::Optional(inner) => {
-                nested(format!("if let {name} = {value}"), vec![(name, (**inner).clone())])
-            }
+            Type::Vector => (0..2).for_each(|lane| {
+                self.line(format!("note(i64x2::extractLane({value}, {lane}) as u64);"))
+            }),
+            Type::Optional(inner) => self
+                .observe_under(&format!("if let {name} = {value}"), &[(name, (**inner).clone())]),
             Type::Array(inner, _) | Type::Slice(inner) => {
-                nested(format!("for {name} in {value}"), vec![(name, (**inner).clone())])
+                self.observe_under(&format!("for {name} in {value}"), &[(name, (**inner).clone())])
             }
-            Type::Record(index) => {
-                self.records[*index]
-                    .clone()
-                    .iter()
-                    .enumerate()
-                    .for_each(|(n, ty)| self.observe(&format!("{value}.f{n}"), ty));
+            Type::Record(_) | Type::Pair(_) => {
+                for (number, ty) in self.fields(ty).to_vec().iter().enumerate() {
+                    self.observe(&format!("{value}.f{number}"), ty);
+                }
             }
             Type::Union(index) => {
                 self.line(format!("note(@name({value})[1] as u64);"));
                 let variant = self.rng.usize(..self.unions[*index].len());
                 let (pattern, bound) = self.variant_pattern(*index, variant);
-                self.line(format!("if let case {pattern} = {value} {{"));
-                self.indent += 1;
-                bound.iter().for_each(|(part, ty)| self.observe(part, ty));
-                self.indent -= 1;
-                self.line("}");
+                self.observe_under(&format!("if let case {pattern} = {value}"), &bound);
             }
         }
+    }
+
+    /// Writes a block that observes what its head binds.
+    pub fn observe_under(&mut self, head: &str, bound: &[(String, Type)]) {
+        self.line(format!("{head} {{"));
+        self.indent += 1;
+        bound.iter().for_each(|(name, ty)| self.observe(name, ty));
+        self.indent -= 1;
+        self.line("}");
     }
 
     fn variant_pattern(&mut self, union: usize, variant: usize) -> (String, Vec<(String, Type)>) {
@@ -159,7 +152,10 @@ impl Generator {
         let passes_on =
             self.current.as_ref().is_some_and(|current| current.throws) && self.one_in(2);
         let Some(ty) = &callee.result else {
-            let handler = if passes_on { "" } else { " catch e { note(e as u64); }" };
+            let fault = " catch e as Fault { note(e as u64); }";
+            let excuse = " catch e as Excuse { note(e.code + e.detail[2] as u64); }";
+            let both = format!("{fault}{excuse}");
+            let handler = if passes_on { self.pick(&["", fault, excuse]) } else { &both };
             return self.line(if callee.throws {
                 format!("try {call}{handler};")
             } else {
@@ -194,6 +190,10 @@ impl Generator {
             }
             Some(current) if current.throws && self.rng.bool() => {
                 format!("throw Fault::{};", self.pick(&["Low", "High"]))
+            }
+            Some(current) if current.throws && self.rng.bool() => {
+                let code = self.expression(&U32, 1);
+                format!("throw Excuse {{ code: {code}, detail: [-2; 3] }};")
             }
             Some(_) => self.return_statement(),
             None => return,

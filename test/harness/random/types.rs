@@ -16,11 +16,15 @@ pub enum Type {
     Integer(Integer),
     Float(u32),
     Bool,
+    /// No static holds one, and `==` does not apply to it.
+    Vector,
     /// An index into the generator's records.
     Record(usize),
     /// An index into the generator's unions.
     Union(usize),
     Optional(Box<Type>),
+    /// An instance of the generic record `Pair`.
+    Pair(Box<[Type; 2]>),
     Array(Box<Type>, u32),
     /// Only parameters and locals have this type.
     Slice(Box<Type>),
@@ -29,6 +33,18 @@ pub enum Type {
 pub const U32: Type = Type::Integer(Integer { signed: false, bits: 32 });
 
 impl Type {
+    /// The built-in type of this name.
+    pub fn named(name: &str) -> Option<Type> {
+        let (kind, bits) = name.trim().split_at_checked(1)?;
+        Some(match (kind, bits.parse()) {
+            ("i" | "u", Ok(bits)) => Type::Integer(Integer { signed: kind == "i", bits }),
+            ("f", Ok(bits)) => Type::Float(bits),
+            ("v", Ok(128)) => Type::Vector,
+            _ if name.trim() == "bool" => Type::Bool,
+            _ => return None,
+        })
+    }
+
     pub fn element(&self) -> Option<&Type> {
         match self {
             Type::Array(element, _) | Type::Slice(element) => Some(element),
@@ -61,6 +77,8 @@ impl fmt::Display for Type {
             }
             Type::Float(bits) => write!(f, "f{bits}"),
             Type::Bool => write!(f, "bool"),
+            Type::Vector => write!(f, "v128"),
+            Type::Pair(parts) => write!(f, "Pair<{}, {}>", parts[0], parts[1]),
             Type::Record(index) => write!(f, "R{index}"),
             Type::Union(index) => write!(f, "U{index}"),
             Type::Optional(payload) => write!(f, "?{payload}"),
