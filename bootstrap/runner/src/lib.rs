@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
+use rustix::process::{Resource, getrlimit};
 use wasmtime::{Cache, Config, Engine, InstancePre, Linker, Store, Trap, WasmBacktrace};
 use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
@@ -15,6 +16,8 @@ const TRAP_STATUS: i32 = 134;
 const WASM_STACK: usize = 64 << 20;
 /// Room for the host functions that run on top of the deepest wasm frame.
 const HOST_STACK: usize = 2 << 20;
+/// How far a memory can grow before it must move, where address space is scarce.
+const GROWTH_ROOM: u64 = 256 << 20;
 
 /// Where a program's standard streams lead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +135,10 @@ fn engine() -> &'static Engine {
     ENGINE.get_or_init(|| {
         let mut config = Config::new();
         config.max_wasm_stack(WASM_STACK).async_stack_size(WASM_STACK + HOST_STACK);
+        // The 4 GiB that spare the code its bounds checks may be more than `ulimit -v` allows.
+        if getrlimit(Resource::As).current.is_some() {
+            config.memory_reservation(0).memory_reservation_for_growth(GROWTH_ROOM);
+        }
         // Without a writable cache folder, modules are compiled each time.
         config.cache(Cache::from_file(None).ok());
         Engine::new(&config).expect("the configuration is fixed and valid")
