@@ -13,10 +13,7 @@ use radc_rv64::Container;
 use radc_tools::bindings;
 
 use crate::arguments::{Emit, Source};
-use crate::{diagnostics, files, self_hosted, source_map, wasm_input};
-
-/// The files of `lib/`, by their paths there.
-pub const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
+use crate::{diagnostics, files, library, self_hosted, source_map, wasm_input};
 
 /// Where memory starts on QEMU's `virt` machine, and on most boards.
 const DEFAULT_BASE: u64 = 0x8000_0000;
@@ -106,7 +103,7 @@ impl<'a> Job<'a> {
         Ok(Input {
             root: self.root()?,
             packages: self.packages()?,
-            std: self.source.std.clone().map_or(Std::Embedded(LIBRARY), Std::Folder),
+            std: self.source.std.clone().map_or(Std::Embedded(library::FILES), Std::Folder),
             target: self.target,
             product: match (self.entry, self.emit) {
                 (Entry::Tests, _) => Product::Tests,
@@ -193,7 +190,7 @@ impl<'a> Job<'a> {
                 bindings::c_header(&self.input()?).map_err(|errors| self.refuse(&errors))?;
             return Ok(header.into_bytes());
         }
-        let verify = std::env::var_os("RADC_VERIFY").is_some();
+        let verify = std::env::var_os("RADC_VERIFY").is_some_and(|value| value == "1");
         let optimise = self.source.level != Some(0);
         let options = radc_opt::Options { optimise, verify, limit: self.source.opt_limit };
         let mut program = self.timed("front end", || self.front_end())?;
@@ -268,10 +265,22 @@ impl<'a> Job<'a> {
         })
     }
 
+    /// Shows a function that is too large where the source declares it.
+    fn locate(&self, error: radc_wasm::TooLarge) -> anyhow::Error {
+        if let radc_wasm::TooLarge::Function(name) = &error
+            && let Some(input) = self.input().ok().filter(|input| is_a(&input.root, "rad"))
+            && let Some(report) = radc_lower::blame(&input, name, error.to_string())
+        {
+            return self.refuse(&report);
+        }
+        error.into()
+    }
+
     fn wasm(&self, program: &Program) -> Result<Vec<u8>> {
         ensure!(!matches!(self.emit, Emit::Obj | Emit::Bin), "this RIL is for {}", program.target);
         let options = radc_wasm::Options { strip: self.source.strip };
-        let (module, sites) = radc_wasm::emit_with_sites(program, &options)?;
+        let (module, sites) =
+            radc_wasm::emit_with_sites(program, &options).map_err(|error| self.locate(error))?;
         if let Some(sources) = &program.sources {
             _ = self.source_map.set(source_map::encode(sources, &sites)?);
         }

@@ -1,11 +1,13 @@
 //! The command line of `radc`: it joins the stages, and runs what they make.
 
 mod arguments;
+mod cache;
 mod commands;
 mod compile;
 mod diagnostics;
 mod executable;
 mod files;
+mod library;
 mod self_hosted;
 mod source_map;
 mod wasm_input;

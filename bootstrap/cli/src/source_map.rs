@@ -8,7 +8,7 @@ use radc_ril::Site;
 use radc_ril::debug::Sources;
 use sourcemap::SourceMapBuilder;
 
-use crate::compile::LIBRARY;
+use crate::library;
 
 /// The map, as JSON. It holds the sources' text, so a browser need not fetch them.
 pub fn encode(sources: &Sources, sites: &[(u32, Site)]) -> Result<Vec<u8>> {
@@ -16,7 +16,8 @@ pub fn encode(sources: &Sources, sites: &[(u32, Site)]) -> Result<Vec<u8>> {
     let ids: Vec<u32> = sources.files.iter().map(|file| map.add_source(file)).collect();
     for (&id, file) in ids.iter().zip(&sources.files) {
         let on_disk = std::fs::read_to_string(Path::new(&sources.folder).join(file)).ok();
-        let embedded = || LIBRARY.iter().find(|(path, _)| path == file).map(|&(_, text)| text);
+        let embedded =
+            || library::FILES.iter().find(|(path, _)| path == file).map(|&(_, text)| text);
         map.set_source_contents(id, on_disk.as_deref().or_else(embedded));
     }
     for &(offset, Site { file, line, column }) in sites {

@@ -51,7 +51,7 @@ pub fn bootstrap(arguments: &Bootstrap) -> Result<()> {
         in_sources || !arguments.update_seed,
         "there is no lib/radc.rad here: run this in radc's sources"
     );
-    let library = &if in_sources { LIBRARY.into() } else { self_hosted::unpack_library()? };
+    let library = &if in_sources { LIBRARY.into() } else { crate::library::unpack()? };
     let seed = match arguments.update_seed {
         // The old seed may be unable to build today's sources.
         true => {
@@ -75,7 +75,7 @@ pub fn bootstrap(arguments: &Bootstrap) -> Result<()> {
         "fixed point: stage 2 is the same from the seed, from Rust, from itself and from either host"
     )?;
     if arguments.update_seed {
-        seed::replace(&fixed[0].bytes, &self_hosted::hash_of_sources(library)?)?;
+        seed::replace(&fixed[0].bytes, &crate::library::hash(library)?)?;
         writeln!(io::stdout(), "the seed is now stage 2")?;
     }
     Ok(())

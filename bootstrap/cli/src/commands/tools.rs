@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::arguments::{Arguments, Doc, Format};
-use crate::compile::{Job, LIBRARY, is_a};
+use crate::compile::{Job, is_a};
 use crate::diagnostics::{self, Reported};
 use crate::files::{self, Mode};
-use crate::self_hosted;
+use crate::library;
 
 const FIRST_PROGRAM: &str = r#"fn greeting() -> *[u8] {
     return "Hello, world!";
@@ -66,7 +66,7 @@ pub fn format(&Format { ref paths, check }: &Format) -> Result<()> {
 /// Gives the exit status that the protocol asks for.
 pub fn serve() -> Result<u8> {
     // An editor can open `std` only where it lies on disk.
-    let std = self_hosted::unpack_library().map_or(Std::Embedded(LIBRARY), Std::Folder);
+    let std = library::unpack().map_or(Std::Embedded(library::FILES), Std::Folder);
     Ok(u8::from(!radc_tools::lsp::serve(std, &mut io::stdin().lock(), &mut io::stdout().lock())?))
 }
 
