@@ -53,16 +53,17 @@ pub fn executable() -> OsString {
 pub fn radc() -> Command {
     let mut command = Command::new(executable());
     command
-        .env("RADC_VERIFY", "1")
+        .env("RADC_VERIFY", std::env::var_os("RADC_VERIFY").unwrap_or("1".into()))
         .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
 
-/// Like [`radc`], but killed after 20 seconds of processor time.
-pub fn limited() -> Command {
+/// Like [`radc`], but under these options of `ulimit`.
+pub fn limited(limits: &[&str]) -> Command {
     let (compiler, mut command) = (radc(), Command::new("sh"));
     command.envs(compiler.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    command.args(["-c", r#"ulimit -t 20 && exec "$0" "$@""#]).arg(executable());
+    let limits: String = limits.iter().map(|limit| format!("ulimit {limit} && ")).collect();
+    command.arg("-c").arg(limits + r#"exec "$0" "$@""#).arg(executable());
     command
 }
 

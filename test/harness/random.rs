@@ -39,7 +39,7 @@ fn behaviour(text: &str, configuration: &Configuration) -> Result<Outcome, Outco
     fs::write(&source, text).expect("the temporary folder can be written");
     let built = configuration.build(&source, &program);
     if built.status == Some(0) {
-        Ok(finish(limited().arg("run").arg(program), None))
+        Ok(finish(limited(&["-t 20"]).arg("run").arg(program), None))
     } else {
         Err(built)
     }
