@@ -16,6 +16,8 @@ mod interop;
 mod library;
 #[path = "commands/lsp.rs"]
 mod lsp;
+#[path = "commands/manual.rs"]
+mod manual;
 #[path = "commands/psabi.rs"]
 mod psabi;
 #[path = "commands/ril.rs"]
