@@ -133,12 +133,12 @@ fn play(page: &Path) {
     let folder = Folder::with(&[]);
     ["examples", "lib", "std.lib"].into_iter().for_each(|path| folder.import(path));
     let mut unused_file = None;
-    for block in &blocks(page) {
+    for block in blocks(page) {
         let words: Vec<_> = block.info.split_whitespace().collect();
         match words[..] {
             ["rad" | "ril" | "c" | "js", file] => {
                 folder.write(file, &block.code);
-                unused_file = Some(&block.place);
+                unused_file = Some(block.place);
                 continue;
             }
             ["rad"] => block.check_fragment(&folder),
