@@ -5,6 +5,7 @@ mod backtrace;
 mod duplicate;
 mod edit;
 mod legalise;
+mod misfits;
 mod passes;
 mod pipeline;
 mod schedule;
@@ -31,6 +32,10 @@ pub struct Options {
 
 /// Drops what the program does not reach, and improves the rest.
 pub fn optimise(program: &mut Program, options: &Options) {
+    // The pipelines do this too, and in parallel.
+    if options.verify || !options.optimise {
+        misfits::disarm_all(program);
+    }
     if options.verify {
         radc_ril::verify(program)
             .unwrap_or_else(|error| panic!("the front end made bad RIL: {error}"));

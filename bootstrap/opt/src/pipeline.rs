@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use radc_activity::Activity;
 
-use crate::Options;
 use crate::passes::*;
 use crate::unit::{Change, Stage, Unit};
+use crate::{Options, misfits};
 
 /// One entry of a pipeline.
 #[derive(Clone, Copy)]
@@ -143,6 +143,7 @@ impl<'a> Runner<'a> {
 
     pub fn run(&self, steps: &[Step], unit: &mut Unit) {
         let activity = Activity::start("opt", &unit.function.name);
+        misfits::disarm(&mut unit.function, unit.context.program);
         self.run_steps(steps, unit, &activity, &mut false);
     }
 
@@ -178,6 +179,9 @@ impl<'a> Runner<'a> {
         unit.function.follow(radc_ril::Value::NONE);
         let change = pass(unit);
         unit.note(change);
+        if change != Change::Nothing {
+            misfits::disarm(&mut unit.function, unit.context.program);
+        }
         if self.options.verify {
             let verified = radc_ril::verify_function(unit.context.program, &unit.function);
             verified.unwrap_or_else(|error| panic!("bad RIL {error}"));

@@ -1,7 +1,6 @@
 //! Takes a program's functions through the pipelines, in parallel where their order allows.
 
 use std::cmp::Reverse;
-use std::mem::replace;
 
 use cranelift_entity::SecondaryMap;
 use radc_ril::{FuncId, Function, Op, Program};
@@ -86,12 +85,7 @@ struct Scheduler<'a> {
 impl Scheduler<'_> {
     /// Runs a pipeline on some functions. Meanwhile the program holds only their signatures.
     fn run(&self, program: &mut Program, ids: &[FuncId], steps: &[Step], progress: &mut Progress) {
-        let taken = ids.iter().map(|&id| {
-            let Function { params, results, .. } = &program.functions[id];
-            let signature = Function::new(String::new(), params.clone(), results.clone());
-            (id, replace(&mut program.functions[id], signature))
-        });
-        let taken: Vec<_> = taken.collect();
+        let taken: Vec<_> = ids.iter().map(|&id| (id, program.take_body(id))).collect();
         let context = Context {
             program,
             graph: self.graph,

@@ -204,6 +204,8 @@ pub struct Call {
     pub results: Values,
     /// Whether it may become a jump.
     pub tail: Tail,
+    /// Whether it is direct, and has been found to have its callee's signature.
+    pub fits: bool,
 }
 
 impl Call {
@@ -313,6 +315,7 @@ impl Function {
             operands: SmallVec::from_slice(operands),
             results,
             tail: Tail::Free,
+            fits: false,
         });
         Inst::leaf(op, self.type_of(operands[0]), self.calls.len() as i64 - 1)
     }

@@ -148,6 +148,13 @@ impl Program {
         self.hooks.iter().find(|(key, _)| *key == hook).map(|&(_, id)| id)
     }
 
+    /// Takes a function out to be worked on, and leaves its signature.
+    pub fn take_body(&mut self, id: FuncId) -> Function {
+        let Function { params, results, .. } = &self.functions[id];
+        let signature = Function::new(String::new(), params.clone(), results.clone());
+        std::mem::replace(&mut self.functions[id], signature)
+    }
+
     /// The symbols that a function names, with the hook that its checks call.
     fn references(&self, function: &Function) -> Vec<Symbol> {
         let mut check_failed = self.hook(Hook::CheckFailed);

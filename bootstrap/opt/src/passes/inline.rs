@@ -95,11 +95,8 @@ impl Inliner<'_> {
         let id = self.function.direct_callee(inst)?;
         let (summary, callee) = (self.context.summary(id)?, &self.context.program.functions[id]);
         let call = self.function.call(inst);
-        // A cast of a function pointer can make a call that does not fit its callee.
-        let types = |values: &[Value], types: &[_]| {
-            values.iter().map(|&v| self.function.type_of(v)).eq(types.iter().copied())
-        };
-        if callee.inline == Inline::Never
+        if !call.fits
+            || callee.inline == Inline::Never
             || callee.blocks.is_empty()
             || summary.frame > self.frame_left
         {
@@ -118,8 +115,7 @@ impl Inliner<'_> {
         };
         let limit = if alone { limit * ONLY_CALL_FACTOR } else { limit };
         let worthwhile = summary.size <= limit + CALL_SIZE + call.args().len() as u32;
-        (worthwhile && types(call.args(), &callee.params) && types(&call.results, &callee.results))
-            .then_some(id)
+        worthwhile.then_some(id)
     }
 }
 
