@@ -2,6 +2,7 @@
 
 mod borrows;
 mod coverage;
+mod facts;
 mod moves;
 
 pub use borrows::{Flow, Source, check_borrows};

@@ -1,16 +1,21 @@
-//! What each name in the source stands for, which only an editor asks to have remembered.
+//! What each name in the source stands for, which only the tools ask to have remembered.
+//!
+//! The checker notes a name as it looks it up. Declarations and type parameters, which it never
+//! looks up, are noted here from the syntax.
+
+mod completions;
 
 use std::sync::Mutex;
 
-use radc_syntax::ast::{Ident, ItemKind};
-use radc_syntax::{Name, Span};
+use radc_syntax::ast::{self, ExprKind, Ident, ItemKind};
+use radc_syntax::{Holds, Name, Span};
+use rayon::prelude::*;
 
-use crate::items::{Entity, Lookup};
+pub use completions::CURSOR;
+
+use crate::items::{Bound, Entity, Lookup};
 use crate::session::lock;
-use crate::{DefId, ModuleId, Session, Type, TypeKind};
-
-/// A name that stands where the user is typing. Looking it up lists what could stand there.
-pub const CURSOR: &str = "__cursor";
+use crate::{DefId, ModuleId, Session, Type, TypeKind, Workspace};
 
 /// A name in a file. A module itself is the empty span at its file's start.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +26,8 @@ pub struct Spot {
     pub span: Span,
 }
 
-/// A use or a declaration of a name.
+/// A use or a declaration of a name. One spot may have several: `x` in `Point { x }`, a member in
+/// the instances of a generic, and a method of an instance, which also names that of its trait.
 #[derive(Clone, Copy)]
 pub struct Mention {
     /// Where it stands.
@@ -45,6 +51,8 @@ pub enum Subject {
     Field(Span),
     /// A variant.
     Variant,
+    /// A type parameter.
+    Parameter,
 }
 
 /// What an indexed session gathers.
@@ -55,22 +63,49 @@ pub(crate) struct Index {
 }
 
 impl Session {
-    /// Every mention that has been checked, in the order of their places.
-    pub fn mentions(&self) -> Vec<Mention> {
-        let mut all = self.index.as_ref().map_or(Vec::new(), |index| lock(&index.mentions).clone());
-        all.sort_by_key(|mention| (mention.at, mention.declared));
-        all.dedup_by_key(|mention| (mention.at, mention.declared));
+    /// Takes the mentions that have been found, in the order of their places.
+    pub fn take_mentions(&self) -> Vec<Mention> {
+        let Some(index) = &self.index else { return Vec::new() };
+        self.user_defs().for_each(|id| self.mention_declaration(id));
+        for &module in self.user_modules() {
+            self.mention_bindings(module);
+            self.mention_parameters(module);
+        }
+        let mut all = std::mem::take(&mut *lock(&index.mentions));
+        all.par_sort_by_key(|mention| (mention.at, mention.declared));
+        // A local of a generic is best shown with its parameters, and worst with no type.
+        let rank = |mention: &Mention| match mention.subject {
+            Subject::Local(ty) => (!self.types.has_error(ty), self.types.has_parameters(ty)),
+            _ => (true, true),
+        };
+        all.dedup_by(|later, kept| {
+            let is_repeat = (later.at, later.declared) == (kept.at, kept.declared);
+            if is_repeat && rank(later) > rank(kept) {
+                *kept = *later;
+            }
+            is_repeat
+        });
         all
     }
 
-    /// What could stand in place of [`CURSOR`], by name.
-    pub fn completions(&self) -> Vec<(String, Subject)> {
-        let mut all =
-            self.index.as_ref().map_or(Vec::new(), |index| lock(&index.completions).clone());
-        all.retain(|(name, _)| !name.is_empty() && name != CURSOR);
-        all.sort_by(|a, b| a.0.cmp(&b.0));
-        all.dedup_by(|a, b| a.0 == b.0);
-        all
+    /// Finds the mentions in a function, with any type parameters standing for themselves. That
+    /// reaches a generic that nothing uses, but the errors that it records in one mean nothing.
+    pub fn index_function(&self, id: DefId) {
+        self.check_function(self.declared_function(id), &mut Workspace::default());
+    }
+
+    /// The user's functions that have type parameters.
+    pub fn generic_functions(&self) -> Vec<DefId> {
+        let is_generic = |&id: &DefId| {
+            self.def(id).as_function().is_some() && !self.generics(id).names.is_empty()
+        };
+        self.user_defs().filter(is_generic).collect()
+    }
+
+    /// The last item or method of a module that starts at or before a byte.
+    pub fn def_before(&self, module: ModuleId, offset: u32) -> Option<DefId> {
+        let defs = self.defs(module);
+        defs[..defs.partition_point(|&id| self.def(id).item.span.start <= offset)].last().copied()
     }
 
     #[inline]
@@ -83,6 +118,43 @@ impl Session {
         if let Some(index) = &self.index {
             let (declared, subject) = find();
             lock(&index.mentions).push(Mention { at: Spot { module, span }, declared, subject });
+        }
+    }
+
+    /// Notes a name among the methods of a trait and its supertraits.
+    #[inline]
+    pub(crate) fn mention_trait_method(&self, module: ModuleId, of: DefId, ident: Ident) {
+        if self.index.is_some() {
+            self.complete(ident.name, || self.trait_methods(of));
+            let methods = self.trait_table(of).methods.iter();
+            for &id in methods.filter(|&&id| self.def(id).item.ident.name == ident.name) {
+                self.mention(module, ident.span, || self.declaration_of(Entity::Def(id)));
+            }
+        }
+    }
+
+    /// Notes a method that is called, inside an item, on an object or on a type parameter.
+    #[inline]
+    pub(crate) fn mention_abstract_method(&self, inside: DefId, ty: Type, ident: Ident) {
+        if self.index.is_some() {
+            for of in self.promised_traits(inside, ty) {
+                self.mention_trait_method(self.def(inside).module, of, ident);
+            }
+        }
+    }
+
+    /// The trait of an object, or the bounds of an item's type parameter.
+    fn promised_traits(&self, inside: DefId, ty: Type) -> Vec<DefId> {
+        let of_parameter = |number: u32| {
+            self.generics(inside).bounds.iter().filter_map(move |&(index, bound)| match bound {
+                Bound::Trait(of) if index == number as usize => Some(of),
+                _ => None,
+            })
+        };
+        match self.types.kind(ty) {
+            TypeKind::Object(of) => vec![of],
+            TypeKind::Parameter(number, _) => of_parameter(number).collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -104,87 +176,71 @@ impl Session {
         )
     }
 
-    /// Notes the names that the user's items declare.
-    pub(crate) fn mention_declarations(&self) {
-        for id in self.user_defs() {
-            let (module, item) = (self.def(id).module, &self.def(id).item);
-            self.mention(module, item.ident.span, || self.declaration_of(Entity::Def(id)));
-            if !matches!(item.kind, ItemKind::Record(..) | ItemKind::Union(..)) {
-                continue;
-            }
+    /// Notes the names that an item declares.
+    fn mention_declaration(&self, id: DefId) {
+        let def = self.def(id);
+        let (module, ident) = (def.module, def.item.ident);
+        if ident.name != Name::EMPTY {
+            self.mention(module, ident.span, || self.declaration_of(Entity::Def(id)));
+        }
+        for ast::Generic { ident: Ident { span, .. }, .. } in &self.tree(def)[def.item.generics] {
+            self.mention(module, *span, || (Spot { module, span: *span }, Subject::Parameter));
+        }
+        if let Some(of) = def.owner.and_then(|owner| self.instance_trait(owner)) {
+            self.mention_trait_method(module, of, ident);
+        }
+        if let ItemKind::Record(..) | ItemKind::Union(..) = def.item.kind {
             let outline = self.outline(id);
-            for (field, number) in
-                outline.fields.iter().zip(0..).filter(|(field, _)| field.ident.name != Name::EMPTY)
-            {
+            let fields = outline.fields.iter().zip(0..);
+            for (field, number) in fields.filter(|(field, _)| field.ident.name != Name::EMPTY) {
                 self.mention(module, field.ident.span, || self.declaration_of_field(id, number));
             }
-            for Ident { span, .. } in
-                outline.variants.iter().map(|variant| variant.ident).filter(|_| outline.is_union)
-            {
+            let variants = outline.variants.iter().filter(|_| outline.is_union);
+            for span in variants.map(|variant| variant.ident.span) {
                 self.mention(module, span, || (Spot { module, span }, Subject::Variant));
             }
         }
     }
 
-    /// Notes what could stand in place of a name, if that is the cursor.
-    #[inline]
-    pub(crate) fn complete(&self, name: Name, find: impl FnOnce() -> Vec<(Name, Subject)>) {
-        if let Some(index) = self.index.as_ref().filter(|_| self.text(name) == CURSOR) {
-            let named: Vec<_> = find()
-                .into_iter()
-                .map(|(name, subject)| (self.text(name).into(), subject))
-                .collect();
-            lock(&index.completions).extend(named);
+    /// Notes the names after `mod` and `as`, with all else that a module binds.
+    fn mention_bindings(&self, module: ModuleId) {
+        for (&name, entry) in &self.contents(module).entries {
+            if let Lookup::Found(entity) = self.lookup(module, name, Some(module)) {
+                self.mention(module, entry.span, || self.declaration_of(entity));
+            }
         }
     }
 
-    /// The names that a viewer sees in a module, with those of its globs.
-    pub(crate) fn visible_names(&self, module: ModuleId, viewer: ModuleId) -> Vec<(Name, Subject)> {
-        let contents = self.contents(module);
-        let globbed =
-            contents.globs.iter().filter_map(|&index| match self.import_target(module, index) {
-                Lookup::Found(Entity::Module(from)) => Some(from),
+    /// Notes each path that starts with a type parameter.
+    fn mention_parameters(&self, module: ModuleId) {
+        for tree in &self.contents(module).trees {
+            let types = Holds::<ast::Type>::all(tree).iter().filter_map(|ty| match ty.kind {
+                ast::TypeKind::Path(path) => Some(path),
                 _ => None,
             });
-        let names = globbed.chain([module]).flat_map(|from| self.contents(from).entries.keys());
-        let visible = |&name: &Name| match self.lookup(module, name, Some(viewer)) {
-            Lookup::Found(entity) => Some((name, self.declaration_of(entity).1)),
-            _ => None,
-        };
-        names.filter_map(visible).collect()
+            let values = Holds::<ast::Expr>::all(tree).iter().filter_map(|expr| match expr.kind {
+                ExprKind::Path(path) => Some(path),
+                _ => None,
+            });
+            // One that a receiver declares has no place but its first use.
+            let mut first_uses = rustc_hash::FxHashMap::default();
+            for Ident { name, span } in types.chain(values).map(|path| tree[path][0].ident) {
+                let Some(id) = self.def_before(module, span.start) else { continue };
+                if name != Name::SELF && self.generics(id).names.contains(&name) {
+                    let listed = self.listed_parameter(id, name);
+                    let declared = listed.unwrap_or(*first_uses.entry((id, name)).or_insert(span));
+                    self.mention(module, span, || {
+                        (Spot { module, span: declared }, Subject::Parameter)
+                    });
+                }
+            }
+        }
     }
 
-    /// The fields of a record or of a variant that a viewer sees.
-    pub(crate) fn visible_fields(
-        &self,
-        owner: DefId,
-        variant: u32,
-        viewer: ModuleId,
-    ) -> Vec<(Name, Subject)> {
-        let (outline, is_inside) =
-            (self.outline(owner), self.is_within(viewer, self.def(owner).module));
-        let named = |field: u32| {
-            (outline.fields[field as usize].ident.name, self.declaration_of_field(owner, field).1)
-        };
-        let fields = outline.variants[variant as usize].fields.clone().map(named);
-        fields.filter(|&(name, _)| is_inside || !self.text(name).starts_with('_')).collect()
-    }
-
-    /// What may follow a value of a type and a dot, but for a record's fields.
-    pub(crate) fn visible_members(&self, ty: Type, viewer: ModuleId) -> Vec<(Name, Subject)> {
-        let method = |text: &str| {
-            let name = self.names.intern(text);
-            let id = self.methods(ty, name, viewer).pop()?.def;
-            let def = self.def(id);
-            let is_visible = def.owner.is_some()
-                || def.item.modifiers.is_exported
-                || self.is_within(viewer, def.module);
-            is_visible.then_some((name, Subject::Item(id)))
-        };
-        let has_length = self.types.as_slice(ty).is_some()
-            || self.slice_field(ty).is_some()
-            || matches!(self.types.kind(ty), TypeKind::Array(..));
-        let length = has_length.then_some((Name::LEN, Subject::Field(Span::default())));
-        self.method_names(ty, viewer).into_iter().filter_map(method).chain(length).collect()
+    /// Where an item, or the instance that holds it, lists a type parameter.
+    fn listed_parameter(&self, id: DefId, name: Name) -> Option<Span> {
+        let items = [Some(id), self.def(id).owner].into_iter().flatten().map(|id| self.def(id));
+        let mut listed = items.flat_map(|def| &self.tree(def)[def.item.generics]);
+        listed.find(|generic| generic.ident.name == name).map(|generic| generic.ident.span)
     }
 }

@@ -36,3 +36,11 @@ pub fn check(input: &Input) -> Result<Report, Report> {
     session.check_remaining_functions();
     session.verdict().map(|()| session.conclude())
 }
+
+/// Puts a back end's complaint at the function with this full name, if the source has one.
+pub fn blame(input: &Input, function: &str, complaint: String) -> Option<Report> {
+    let session = Session::open(input).ok()?;
+    session.check_remaining_functions();
+    session.refuse_function(function, complaint);
+    session.verdict().err()
+}

@@ -31,6 +31,7 @@ pub enum Severity {
 }
 
 /// An error or a warning, for a program to read.
+#[derive(Clone)]
 pub struct Message {
     /// The path of its file, as the user would type it.
     pub file: String,

@@ -125,9 +125,18 @@ pub(crate) fn remember<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> Re
         return Ok(value);
     }
     begin_filling(std::ptr::from_ref(cell).addr())?;
+    let _begun = Begun;
     let value = compute();
-    FILLING.with_borrow_mut(|filling| filling.cells.pop());
     Ok(cell.get_or_init(|| value))
+}
+
+/// Ends a question even at a panic, which the language server outlives.
+struct Begun;
+
+impl Drop for Begun {
+    fn drop(&mut self) {
+        FILLING.with_borrow_mut(|filling| filling.cells.pop());
+    }
 }
 
 fn begin_filling(cell: usize) -> Result<(), Stuck> {
@@ -160,14 +169,11 @@ impl Session {
         Ok(session)
     }
 
-    /// Checks all that can be checked, and remembers what each name stands for.
+    /// Like [`open`](Session::open), but goes on past any error, and remembers what each name
+    /// stands for.
     pub fn indexed(input: &Input) -> Session {
         let session = Session::load_with(input, Some(Index::default()));
-        if !session.lacks_items() {
-            session.check_declarations();
-            session.mention_declarations();
-            session.check_remaining_functions();
-        }
+        session.check_declarations();
         session
     }
 

@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use radc_ril::{Block, Function, Loops, Op, Type, Value};
@@ -14,6 +15,8 @@ use crate::stackify::Trees;
 
 /// Engines refuse more than 50,000 locals, so values beyond this many live in the frame.
 const MAX_LOCALS: usize = 40_000;
+/// How many low indices, which are short, are then kept for the locals that reach the frame.
+const SPARE_LOCALS: u32 = 8;
 const NO_LOCAL: u32 = u32::MAX;
 
 /// Where a value is kept.
@@ -34,6 +37,7 @@ pub struct Locals {
     pub frame_size: u64,
     pub frame_align: u32,
     homes: Vec<Home>,
+    spare: Range<u32>,
 }
 
 struct Scan<'a> {
@@ -156,8 +160,12 @@ impl Locals {
             step += 1;
         }
 
-        let types = scan.locals.iter().take(MAX_LOCALS).map(|&(ty, _)| ty).collect();
-        let mut locals = Locals { types, frame_size: 0, frame_align: 16, homes: Vec::new() };
+        let mut types: Vec<_> = scan.locals.iter().take(MAX_LOCALS).map(|&(ty, _)| ty).collect();
+        let first = function.params.len().min(types.len()) as u32;
+        let gap = if scan.locals.len() > MAX_LOCALS { SPARE_LOCALS } else { 0 };
+        types.splice(first as usize..first as usize, (0..gap).map(|_| Type::W32));
+        let (homes, spare) = (Vec::new(), first..first + gap);
+        let mut locals = Locals { types, frame_size: 0, frame_align: 16, homes, spare };
         let spilled = scan.locals.iter().skip(MAX_LOCALS);
         let spilled: Vec<Home> =
             spilled.map(|&(ty, _)| locals.reserve(ty.size(), ty.size())).collect();
@@ -166,7 +174,8 @@ impl Locals {
                 _ if trees.uses(value) == 0 => Home::Unused,
                 _ if inst.op == Op::Reserve => locals.reserve(inst.size().max(1), inst.align()),
                 NO_LOCAL => Home::Unused,
-                _ if (local as usize) < MAX_LOCALS => Home::Local(local),
+                _ if local < first => Home::Local(local),
+                _ if (local as usize) < MAX_LOCALS => Home::Local(local + gap),
                 _ => spilled[local as usize - MAX_LOCALS],
             });
         locals.homes = homes.collect();
@@ -184,6 +193,10 @@ impl Locals {
 
     /// Adds a local that no value uses.
     pub fn add(&mut self, ty: Type) -> u32 {
+        if let Some(local) = self.spare.next() {
+            self.types[local as usize] = ty;
+            return local;
+        }
         self.types.push(ty);
         self.types.len() as u32 - 1
     }

@@ -25,6 +25,7 @@ pub struct Options {
 
 /// Engines agree to refuse a function of more bytes.
 const MAX_BODY_SIZE: usize = 7_654_321;
+const MAX_PARAMS: usize = 1000;
 
 /// A part of the program is beyond what a module can hold.
 #[derive(Clone, Debug)]
@@ -43,7 +44,7 @@ impl fmt::Display for TooLarge {
             ),
             TooLarge::Function(name) => write!(
                 f,
-                "`{name}` is over the {MAX_BODY_SIZE} bytes that wasm engines allow a function: split it"
+                "`{name}` is too large a function: wasm engines take 7,654,321 bytes and 1,000 parameters"
             ),
         }
     }
@@ -97,8 +98,9 @@ pub fn emit_with_sites(program: &Program, options: &Options) -> Result<(Vec<u8>,
     let functions = symbols.functions.par_iter().map(|&id| &program.functions[id]);
     let bodies = functions.filter(|function| !function.blocks.is_empty()).map(|function| {
         let _activity = Activity::start("encode", &function.name);
-        let body =
-            Some(encode(function, &context)).filter(|body| body.bytes.len() <= MAX_BODY_SIZE);
+        let body = Some(encode(function, &context)).filter(|body| {
+            body.bytes.len() <= MAX_BODY_SIZE && function.params.len() <= MAX_PARAMS
+        });
         body.ok_or_else(|| TooLarge::Function(function.name.clone()))
     });
     let bodies: Vec<Body> = bodies.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;

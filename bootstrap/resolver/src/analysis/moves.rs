@@ -8,26 +8,16 @@ use fixedbitset::FixedBitSet;
 use radc_syntax::{Problem, Span};
 use rustc_hash::FxHashMap;
 
+use super::facts::{Fact, Facts};
 use crate::typed::*;
 use crate::{Session, Type};
 
 /// What may hold of the tracked variables at a point; nothing where it is not reached.
-type State = Option<FixedBitSet>;
-
-/// What may hold of one variable.
-#[derive(Clone, Copy)]
-enum Fact {
-    Unset,
-    Moved,
-    /// Only for immutable variables that are declared without a value.
-    Set,
-}
-
-const FACTS: usize = 3;
+type State = Option<Facts>;
 
 fn merge(into: &mut State, other: State) {
     match (into.as_mut(), other) {
-        (Some(facts), Some(more)) => facts.union_with(&more),
+        (Some(facts), Some(more)) => facts.add(&more),
         (None, other) => *into = other,
         (_, None) => {}
     }
@@ -58,7 +48,7 @@ struct Deferred {
 struct Walker<'a> {
     session: &'a Session,
     body: &'a Body,
-    /// The first bit of each tracked local.
+    /// The place of each tracked local in a set of facts.
     slots: Vec<Option<usize>>,
     /// Where each local was last seen to move.
     moved_at: Vec<Span>,
@@ -68,7 +58,7 @@ struct Walker<'a> {
     /// How many of those lie outside the deferred code being walked.
     sealed: usize,
     /// What each loop's back edges have brought, by its block.
-    back_edges: FxHashMap<usize, FixedBitSet>,
+    back_edges: FxHashMap<usize, Facts>,
     is_reported: FixedBitSet,
     problems: &'a mut Vec<Problem>,
 }
@@ -78,21 +68,16 @@ pub fn check_moves(session: &Session, body: &Body, block: StmtId, problems: &mut
     if !body.locals().iter().any(is_tracked) {
         return;
     }
-    let mut bits = 0;
-    let mut slot = |local| {
-        is_tracked(local).then(|| {
-            bits += FACTS;
-            bits - FACTS
-        })
-    };
-    let slots: Vec<_> = body.locals().iter().map(&mut slot).collect();
+    let mut free = 0..;
+    let slot = |local| is_tracked(local).then(|| free.next()).flatten();
+    let slots: Vec<_> = body.locals().iter().map(slot).collect();
     let mut walker = Walker {
         session,
         body,
         moved_at: vec![Span::default(); slots.len()],
         is_reported: FixedBitSet::with_capacity(slots.len()),
         slots,
-        state: Some(FixedBitSet::with_capacity(bits)),
+        state: Some(Facts::default()),
         loops: Vec::new(),
         deferred: Vec::new(),
         sealed: 0,
@@ -106,14 +91,13 @@ impl Walker<'_> {
     fn may_be(&self, local: LocalId, fact: Fact) -> bool {
         self.slots[local.index()]
             .zip(self.state.as_ref())
-            .is_some_and(|(slot, facts)| facts[slot + fact as usize])
+            .is_some_and(|(slot, facts)| facts.has(slot, fact))
     }
 
     /// Makes this the one fact about a local.
     fn establish(&mut self, local: LocalId, fact: Option<Fact>) {
         if let Some((slot, facts)) = self.slots[local.index()].zip(self.state.as_mut()) {
-            facts.remove_range(slot..slot + FACTS);
-            facts.extend(fact.map(|fact| slot + fact as usize));
+            facts.establish(slot, fact);
         }
     }
 
@@ -218,7 +202,7 @@ impl Walker<'_> {
         let Some(mut entry) = self.state.take() else { return };
         loop {
             let brought = self.back_edges.entry(block.index()).or_default();
-            entry.union_with(brought);
+            entry.add(brought);
             self.state = Some(entry.clone());
             let mut at_end = head(self);
             self.loops.push(Loop {
@@ -231,13 +215,13 @@ impl Walker<'_> {
                 self.loops.pop().expect("it was pushed above");
             merge(&mut self.state, at_continues);
             let mut news = self.state.take().unwrap_or_default();
-            news.difference_with(&entry);
-            if news.is_clear() {
+            news.remove(&entry);
+            if news.is_empty() {
                 merge(&mut at_end, at_breaks);
                 self.state = at_end;
                 return;
             }
-            self.back_edges.entry(block.index()).or_default().union_with(&news);
+            self.back_edges.entry(block.index()).or_default().add(&news);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Calls of functions and of function pointers.
 
+use radc_ril::Op;
 use radc_syntax::Span;
 use radc_syntax::ast::{self, ExprKind as Written, Ident, Safety, Segment};
 
@@ -7,7 +8,7 @@ use super::Checker;
 use super::infer::{Application, ExprVec};
 use super::paths::{Callee, Meaning};
 use crate::typed::{Bits, ExprId, ExprKind};
-use crate::{FunctionType, Type, TypeKind};
+use crate::{DefId, FunctionType, Type, TypeKind};
 
 /// What a call is given beside its callee.
 #[derive(Clone, Copy)]
@@ -152,8 +153,27 @@ impl<'s> Checker<'s> {
         }
     }
 
+    /// Whether a generic function, if it stands for an operation of RIL, has one at this type.
+    fn is_defined_at(&self, def: DefId, ty: Type) -> bool {
+        let is_intrinsic = self.session.def(def).attributes.is_intrinsic;
+        let Some(op) = is_intrinsic.then(|| Op::named(self.session.def_name(def))).flatten() else {
+            return true;
+        };
+        match self.session.as_integer(ty) {
+            Some(_) => op.typing(radc_ril::Type::W64).is_some(),
+            None => ty.is_float() && !op.is_atomic() && op.typing(radc_ril::Type::F64).is_some(),
+        }
+    }
+
     /// A function with all of its type arguments, which are known to suit it.
-    fn instantiate(&mut self, def: crate::DefId, args: &[Type], span: Span) -> ExprId {
+    fn instantiate(&mut self, def: DefId, args: &[Type], span: Span) -> ExprId {
+        if let [ty] = *args
+            && !self.is_defined_at(def, ty)
+        {
+            let message =
+                format!("`{}` does not apply to `{}`", self.session.def_name(def), self.name(ty));
+            return self.refuse(span, message);
+        }
         let function = self.session.function(def, args);
         self.note_use(function, span);
         self.add(ExprKind::Function(function), self.session.function_type(function), span)

@@ -1,7 +1,7 @@
 //! The parts of items outside function bodies: signatures, fields, tags and constant values.
 
 use radc_syntax::ast::{self, ItemKind, PointerKind, Safety};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::literals::Literal;
@@ -95,7 +95,7 @@ impl Checker<'_> {
     pub fn union_tags(&mut self) -> Tags {
         let outline = self.session.outline(self.def);
         let mut values: Vec<i128> = Vec::with_capacity(outline.variants.len());
-        let mut seen = FxHashSet::default();
+        let mut variants = FxHashMap::default();
         for variant in &outline.variants {
             let next = values.last().map_or(0, |last| last + 1);
             let value = match variant.value {
@@ -109,7 +109,7 @@ impl Checker<'_> {
                 Some(written) => self.constant_integer(written).unwrap_or(next),
                 None => next,
             };
-            if !seen.insert(value) {
+            if variants.insert(value, values.len() as u32).is_some() {
                 let name = self.text(variant.ident.name);
                 self.error(
                     variant.ident.span,
@@ -132,7 +132,7 @@ impl Checker<'_> {
             );
             Type::I64
         });
-        Tags { ty, values: values.into_iter().map(|value| value as u64).collect() }
+        Tags { ty, values: values.into_iter().map(|value| value as u64).collect(), variants }
     }
 
     /// The argument of `@align`.

@@ -24,11 +24,10 @@ impl Checker<'_> {
         }
         let pointee = self.types.as_pointer(ty).map(|pointer| pointer.target);
         if let Some(TypeKind::Object(of)) = pointee.map(|pointee| self.types.kind(pointee)) {
-            let methods = &self.session.trait_table(of).methods;
-            let mut named =
-                methods.iter().filter(|&&def| self.session.def(def).item.ident.name == ident.name);
+            let mut named = self.session.slots_named(of, ident.name);
             match (named.next(), named.next()) {
-                (Some(&method), None) if args.is_empty() => {
+                (Some(slot), None) if args.is_empty() => {
+                    let method = self.session.trait_table(of).methods[slot];
                     return self.dynamic_call(receiver, of, method, site);
                 }
                 (Some(_), Some(_)) => {
@@ -203,7 +202,9 @@ impl Checker<'_> {
         };
         let wanted = self.types.items(signature.params).first().copied().unwrap_or(Type::ERROR);
         let receiver = self.adjust_receiver(receiver, object, wanted);
-        let slot = self.session.trait_table(of).methods.iter().position(|&def| def == method);
+        let (table, name) =
+            (self.session.trait_table(of), self.session.def(method).item.ident.name);
+        let slot = self.session.slots_named(of, name).find(|&slot| table.methods[slot] == method);
         let callee = self.add(ExprKind::Slot(slot.unwrap_or_default() as u32), ty, site.span);
         self.apply(callee, CallSite { receiver: Some(receiver), ..site })
     }

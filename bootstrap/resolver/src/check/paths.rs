@@ -119,9 +119,7 @@ impl Checker<'_> {
             }
             (ItemKind::Trait(..), [method]) => {
                 let methods = &self.session.trait_table(id).methods;
-                match methods
-                    .iter()
-                    .find(|&&def| self.session.def(def).item.ident.name == method.ident.name)
+                match self.session.slots_named(id, method.ident.name).next().map(|at| &methods[at])
                 {
                     Some(&def) if args.is_empty() && method.args.is_empty() => {
                         Meaning::TraitMethod(def)

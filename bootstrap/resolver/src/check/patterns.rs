@@ -354,8 +354,9 @@ impl Checker<'_> {
         match self.as_scalar(value).filter(|_| !ty.is_float()) {
             Some(bits) if ty.is_primitive() => Pattern::Range(Bits(bits), Bits(bits)),
             Some(bits) => {
-                let variant = self.session.tags(ty).values.iter().position(|&tag| tag == bits);
-                Pattern::Parts(variant.unwrap_or_default() as u32, Default::default())
+                let tag = self.session.as_integer(ty).map_or(0, |integer| integer.value(bits));
+                let variant = self.session.tags(ty).variants.get(&tag).copied();
+                Pattern::Parts(variant.unwrap_or_default(), Default::default())
             }
             None if self.type_of(value) != Type::ERROR && self.require_comparable(ty, span) => {
                 Pattern::Equal(value)

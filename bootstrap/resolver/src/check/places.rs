@@ -352,6 +352,7 @@ impl Checker<'_> {
         let base = self.look_through(base);
         let ty = self.type_of(base);
         self.session.complete(ident.name, || self.session.visible_members(ty, self.module));
+        self.session.mention_abstract_method(self.def, ty, ident);
         match (self.types.kind(ty), self.types.as_slice(ty), ident.name) {
             (TypeKind::Named(def, _), ..) if !self.session.outline(def).is_union => {
                 let outline = self.session.outline(def);

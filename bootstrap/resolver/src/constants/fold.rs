@@ -95,12 +95,9 @@ impl Session {
     /// Gives nothing where a union has no such variant, and for types other than numbers and tags.
     pub(crate) fn fold_cast(&self, from: Type, to: Type, bits: u64) -> Option<u64> {
         match (self.as_integer(from), self.as_integer(to)) {
-            (Some(from), Some(tag)) if !to.is_primitive() => self
-                .tags(to)
-                .values
-                .iter()
-                .copied()
-                .find(|&known| tag.value(known) == from.value(bits)),
+            (Some(from), Some(_)) if !to.is_primitive() => {
+                self.tags(to).variants.get(&from.value(bits)).map(|&variant| self.tag(to, variant))
+            }
             (Some(_), Some(to)) => Some(to.wrap(bits)),
             (Some(from), None) if to.is_float() => Some(from_integer(to, from.value(bits))),
             (None, Some(to)) if from.is_float() => {

@@ -70,7 +70,11 @@ impl Declarer<'_> {
         if let ItemKind::Trait(_, methods) | ItemKind::Instance(_, _, methods) = item.kind {
             let methods =
                 self.tree[methods].iter().filter_map(|method| self.item(method, Some(id)));
-            let methods = methods.collect();
+            let methods: Box<[DefId]> = methods.collect();
+            for (index, &method) in methods.iter().enumerate() {
+                let name = self.session.def(method).item.ident.name;
+                self.contents.method_indexes.entry((id, name)).or_insert(index);
+            }
             self.session.def(id).methods.get_or_init(|| methods);
         }
         let is_method = matches!(item.kind, ItemKind::Function(f) if f.receiver.is_some());

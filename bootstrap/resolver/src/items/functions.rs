@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{DefId, Entity, Lookup};
 use crate::check::Checker;
+use crate::report::Severity;
 use crate::session::{lock, remember};
 use crate::{FunctionType, Session, Type, TypeKind, TypeList};
 
@@ -122,6 +123,20 @@ impl Session {
         let via = def.owner.and_then(|instance| self.instance_trait(instance));
         let via = via.map_or(String::new(), |via| format!("{}::", self.def_name(via)));
         format!("{}::{via}{}{own_args}", self.type_name(subject), self.def_name(def_id))
+    }
+
+    /// Refuses the checked function that has this full name, if there is one.
+    pub(crate) fn refuse_function(&self, name: &str, message: String) {
+        let mut all = (0..self.functions.all.count() as u32).map(FunctionId);
+        if let Some(id) = all.find(|&id| self.is_checked(id) && self.function_name(id) == name) {
+            let def = self.def(self.function_def(id));
+            self.record(
+                Severity::Ordinary,
+                def.module,
+                Some(id),
+                Problem::new(def.item.ident.span, message),
+            );
+        }
     }
 
     pub(crate) fn user_defs(&self) -> impl Iterator<Item = DefId> {

@@ -4,6 +4,8 @@
 //! modules are always searched; of `std`, only those that these rules point to, so that no answer
 //! depends on what happens to have been read.
 
+use std::sync::OnceLock;
+
 use radc_syntax::ast::{self, ItemKind};
 use radc_syntax::{Name, Problem};
 use rustc_hash::FxHashMap;
@@ -18,13 +20,30 @@ use crate::{Session, Type, TypeKind};
 /// The record or union that a method or instance is for; nothing for any other type.
 type Head = Option<DefId>;
 
+type Defs = SmallVec<[DefId; 2]>;
+
+/// What a member of a type is asked for by.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// A method outside instances, by its name.
+    Method(Name),
+    /// An instance, by the name of one of its methods.
+    Giver(Name),
+    /// An instance, by its trait.
+    Instance(DefId),
+}
+
+/// The members that have one head and one role.
+#[derive(Default)]
+struct Rivals {
+    all: Defs,
+    /// The same by the type that each is for; under nothing, those that are for many.
+    by_subject: OnceLock<FxHashMap<Option<Type>, Defs>>,
+}
+
 /// The methods and instances that some modules declare.
 #[derive(Default)]
-pub struct Members {
-    /// Methods outside instances.
-    methods: FxHashMap<(Head, Name), SmallVec<[DefId; 1]>>,
-    instances: FxHashMap<Head, Vec<DefId>>,
-}
+pub struct Members(FxHashMap<(Head, Role), Rivals>);
 
 /// A method of one type.
 #[derive(Clone)]
@@ -82,20 +101,20 @@ impl Session {
         let mut members = Members::default();
         for &id in modules.iter().flat_map(|&module| &self.contents(module).defs) {
             let def = self.def(id);
-            match def.item.kind {
-                ItemKind::Instance(..) => {
-                    members.instances.entry(self.head(id)).or_default().push(id)
+            if def.owner.is_some() || self.written_subject(id).is_none() {
+                continue;
+            }
+            let head = self.head(id);
+            let mut add = |role| members.0.entry((head, role)).or_default().all.push(id);
+            if def.as_function().is_some() {
+                add(Role::Method(def.item.ident.name));
+            }
+            self.instance_trait(id).map(Role::Instance).into_iter().for_each(&mut add);
+            for &method in def.methods() {
+                let name = self.def(method).item.ident.name;
+                if self.method_named(id, name) == Some(method) {
+                    add(Role::Giver(name));
                 }
-                ItemKind::Function(function)
-                    if function.receiver.is_some() && def.owner.is_none() =>
-                {
-                    members
-                        .methods
-                        .entry((self.head(id), def.item.ident.name))
-                        .or_default()
-                        .push(id);
-                }
-                _ => {}
             }
         }
         members
@@ -129,24 +148,42 @@ impl Session {
         modules.into_iter().chain([self.root_module()]).map(|id| self.members_of(id)).collect()
     }
 
-    /// The methods outside instances that share this one's name and head, itself included.
-    pub(super) fn namesakes(&self, id: DefId) -> &[DefId] {
-        let def = self.def(id);
-        self.members_of(def.module)
-            .methods
-            .get(&(self.head(id), def.item.ident.name))
-            .map_or(&[], |all| all)
+    /// Adds those of the rivals that may be for this type.
+    fn select(&self, rivals: &Rivals, ty: Type, found: &mut Defs) {
+        let exact = |ty| Some(ty).filter(|&ty| !self.types.has_parameters(ty));
+        let group = || {
+            let mut groups = FxHashMap::<_, Defs>::default();
+            rivals
+                .all
+                .iter()
+                .for_each(|&id| groups.entry(exact(self.subject(id))).or_default().push(id));
+            groups
+        };
+        if rivals.all.len() > 1
+            && exact(ty).is_some()
+            && let Ok(groups) = remember(&rivals.by_subject, group)
+        {
+            found.extend(
+                [Some(ty), None].iter().filter_map(|key| groups.get(key)).flatten().copied(),
+            );
+        } else {
+            found.extend_from_slice(&rivals.all);
+        }
     }
 
-    /// The instances that may be for a type with this head.
-    pub(super) fn instances_near(&self, head: Head, also: ModuleId) -> Vec<DefId> {
-        let heads = [head, None];
-        let heads = &heads[..1 + usize::from(head.is_some())];
-        let indexes = self.indexes(head, also);
-        let lists = indexes
-            .iter()
-            .flat_map(|index| heads.iter().filter_map(|head| index.instances.get(head)));
-        lists.flatten().copied().collect()
+    /// The members in a role that may be for a type, those of the module `also` among them.
+    pub(super) fn candidates(&self, ty: Type, role: Role, also: ModuleId) -> Defs {
+        let head = self.head_of(ty);
+        let mut found = Defs::new();
+        for index in self.indexes(head, also) {
+            let headless = (head.is_some() && !matches!(role, Role::Method(_))).then_some(None);
+            for head in [head].into_iter().chain(headless) {
+                if let Some(rivals) = index.0.get(&(head, role)) {
+                    self.select(rivals, ty, &mut found);
+                }
+            }
+        }
+        found
     }
 
     /// The type arguments with which a method or an instance is for this type.
@@ -158,35 +195,39 @@ impl Session {
         self.types.fits(self.subject(id), ty, &mut bound).then(|| bound.into_iter().collect())?
     }
 
+    /// The same for an instance, whose bounds must be met too. `depth` others wait on the answer.
+    fn satisfied(&self, def: DefId, ty: Type, depth: u32) -> Option<Method> {
+        let args = self.applies(def, ty)?;
+        self.unmet_bound(def, &args, depth).is_none().then_some(Method { def, args })
+    }
+
     /// The instance of a trait for a type, with its type arguments.
     pub(super) fn instance(&self, ty: Type, wanted: DefId, depth: u32) -> Option<Method> {
-        let near = self.instances_near(self.head_of(ty), self.def(wanted).module);
-        near.into_iter().filter(|&def| self.instance_trait(def) == Some(wanted)).find_map(|def| {
-            let args = self.applies(def, ty)?;
-            self.unmet_bound(def, &args, depth + 1).is_none().then_some(Method { def, args })
-        })
+        let candidates = self.candidates(ty, Role::Instance(wanted), self.def(wanted).module);
+        candidates.into_iter().find_map(|def| self.satisfied(def, ty, depth + 1))
+    }
+
+    /// The position of the first method with this name in a trait or an instance.
+    pub(super) fn method_index(&self, owner: DefId, name: Name) -> Option<usize> {
+        self.contents(self.def(owner).module).method_indexes.get(&(owner, name)).copied()
     }
 
     /// The method of a trait or an instance that has this name.
     pub(crate) fn method_named(&self, owner: DefId, name: Name) -> Option<DefId> {
-        self.def(owner).methods().iter().copied().find(|&id| self.def(id).item.ident.name == name)
+        self.method_index(owner, name).map(|index| self.def(owner).methods()[index])
     }
 
     fn instance_methods(&self, ty: Type, name: Name, also: ModuleId) -> Vec<Method> {
-        let found =
-            self.instances_near(self.head_of(ty), also).into_iter().filter_map(|instance| {
-                let (def, args) = (self.method_named(instance, name)?, self.applies(instance, ty)?);
-                self.unmet_bound(instance, &args, 0).is_none().then_some(Method { def, args })
-            });
-        found.collect()
+        let method = |giver| {
+            Some(Method { def: self.method_named(giver, name)?, ..self.satisfied(giver, ty, 0)? })
+        };
+        self.candidates(ty, Role::Giver(name), also).into_iter().filter_map(method).collect()
     }
 
     /// A type's own method of this name, or else those of its instances.
     pub(crate) fn methods(&self, ty: Type, name: Name, viewer: ModuleId) -> Vec<Method> {
-        let head = self.head_of(ty);
-        let indexes = self.indexes(head, viewer);
-        let mut own = indexes.iter().filter_map(|index| index.methods.get(&(head, name))).flatten();
-        match own.find_map(|&def| Some(Method { def, args: self.applies(def, ty)? })) {
+        let mut own = self.candidates(ty, Role::Method(name), viewer).into_iter();
+        match own.find_map(|def| Some(Method { def, args: self.applies(def, ty)? })) {
             Some(method) => vec![method],
             None => self.instance_methods(ty, name, viewer),
         }
@@ -213,10 +254,12 @@ impl Session {
     /// The names of a type's methods, for hints.
     pub(crate) fn method_names(&self, ty: Type, viewer: ModuleId) -> Vec<&str> {
         let head = self.head_of(ty);
-        let indexes = self.indexes(head, viewer);
-        let own = indexes.iter().flat_map(|index| index.methods.keys()).filter(|key| key.0 == head);
-        let instances = self.instances_near(head, viewer);
-        let others = instances.iter().flat_map(|&instance| self.def(instance).methods());
-        own.map(|key| self.text(key.1)).chain(others.map(|&def| self.def_name(def))).collect()
+        let keys = self.indexes(head, viewer).into_iter().flat_map(|index| index.0.keys());
+        let name = |&(own, role): &(Head, Role)| match role {
+            Role::Method(name) if own == head => Some(self.text(name)),
+            Role::Giver(name) if own == head || own.is_none() => Some(self.text(name)),
+            _ => None,
+        };
+        keys.filter_map(name).collect()
     }
 }

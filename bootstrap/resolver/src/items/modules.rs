@@ -48,6 +48,8 @@ pub struct Contents {
     pub entries: FxHashMap<Name, Entry>,
     /// The items in source order, with the methods of traits and instances.
     pub defs: Vec<DefId>,
+    /// Where each method stands in its trait or instance.
+    pub method_indexes: FxHashMap<(DefId, Name), usize>,
     pub children: Vec<ModuleId>,
     pub imports: Vec<Import>,
     /// Which of the imports end in `*`.

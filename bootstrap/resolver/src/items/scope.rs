@@ -193,7 +193,7 @@ impl Session {
                 }
                 Some(module) => self.lookup(module, name, Some(viewer)),
             };
-            self.complete(name, || self.visible_names(inside.unwrap_or(viewer), viewer));
+            self.complete(name, || self.visible_names(inside, viewer));
             if let Lookup::Found(entity) = found {
                 self.mention(viewer, segment.ident.span, || self.declaration_of(entity));
             }

@@ -1,7 +1,8 @@
 //! Traits: their supertraits, their method tables, and which types have instances.
 
-use radc_syntax::Problem;
 use radc_syntax::ast::{ItemKind, PointerKind, Segment};
+use radc_syntax::{Name, Problem};
+use rustc_hash::FxHashSet;
 
 use super::{Bound, DefId, Entity, ModuleId};
 use crate::session::remember;
@@ -75,6 +76,7 @@ impl Session {
         let def = self.def(id);
         let mut table = TraitTable { methods: def.methods().to_vec(), ..TraitTable::default() };
         let ItemKind::Trait(bounds, _) = def.item.kind else { return table };
+        let mut seen = FxHashSet::from_iter([id]);
         for bound in self.resolve_bounds(def, bounds) {
             let Bound::Trait(direct) = bound else {
                 table.needs_copy = true;
@@ -83,13 +85,26 @@ impl Session {
             let inherited = self.trait_table(direct);
             table.needs_copy |= inherited.needs_copy;
             for &supertrait in [direct].iter().chain(&inherited.supertraits) {
-                if supertrait != id && !table.supertraits.contains(&supertrait) {
+                if seen.insert(supertrait) {
                     table.supertraits.push(supertrait);
                     table.methods.extend(self.def(supertrait).methods());
                 }
             }
         }
         table
+    }
+
+    /// The slots of a trait's table that hold a method of this name.
+    pub(crate) fn slots_named(&self, id: DefId, name: Name) -> impl Iterator<Item = usize> {
+        let (table, mut end) = (self.trait_table(id), 0);
+        let slots =
+            [id].into_iter().chain(table.supertraits.iter().copied()).filter_map(move |owner| {
+                let start = end;
+                end += self.def(owner).methods().len();
+                Some(start + self.method_index(owner, name)?)
+            });
+        // The table of a trait that extends itself is empty.
+        slots.filter(|&slot| slot < table.methods.len())
     }
 
     /// The first method that keeps a trait from having objects.

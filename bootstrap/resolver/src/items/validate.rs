@@ -3,10 +3,11 @@
 
 use radc_syntax::ast::{self, FunctionBody, ItemKind};
 use radc_syntax::{Problem, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::members::Role;
 use super::{Bound, Def, DefId};
-use crate::{Session, Type, TypeKind};
+use crate::{ModuleId, Session, Type, TypeKind};
 
 impl Session {
     pub(crate) fn check_declarations(&self) {
@@ -64,21 +65,18 @@ impl Session {
         }
     }
 
-    fn check_unique_methods(&self, owner: &Def) {
-        let mut seen = FxHashSet::default();
-        for &method in owner.methods() {
-            if !seen.insert(self.def(method).item.ident.name) {
-                self.refuse(
-                    self.def(method),
-                    format!("`{}` is declared twice", self.def_name(method)),
-                );
+    fn check_unique_methods(&self, owner: DefId) {
+        for &id in self.def(owner).methods() {
+            let method = self.def(id);
+            if self.method_named(owner, method.item.ident.name) != Some(id) {
+                self.refuse(method, format!("`{}` is declared twice", self.def_name(id)));
             }
         }
     }
 
     fn check_trait(&self, id: DefId) {
         self.trait_table(id);
-        self.check_unique_methods(self.def(id));
+        self.check_unique_methods(id);
         for &method in self.def(id).methods() {
             let signature = self.signature(self.declared_function(method));
             let Some(&receiver) = self.types.items(signature.params).first() else { continue };
@@ -93,60 +91,72 @@ impl Session {
     }
 
     fn check_instance(&self, id: DefId) {
-        let def = self.def(id);
-        self.check_unique_methods(def);
+        self.check_unique_methods(id);
         let (Some(of), subject) = (self.instance_trait(id), self.subject(id)) else { return };
         if self.types.has_error(subject) {
             return;
         }
-        let (trait_name, type_name) = (self.def_name(of), self.type_name(subject));
-        let head = self.head(id);
-        let is_at_home = def.module == self.def(of).module
-            || head.is_some_and(|head| self.is_within(def.module, self.def(head).module));
-        let mut bound = vec![None; self.generics(id).names.len()];
-        self.types.fits(subject, subject, &mut bound);
-        let mut earlier = self.instances_near(head, self.def(of).module);
-        earlier.retain(|&other| self.instance_trait(other) == Some(of) && self.precedes(other, id));
-        let table = self.trait_table(of);
-        let lacking = table.supertraits.iter().find(|&&needed| !self.has_instance(subject, needed));
-        let missing = self.def(of).methods().iter().map(|&method| self.def(method).item.ident.name);
-        let missing = missing.into_iter().find(|&name| self.method_named(id, name).is_none());
-
-        if !is_at_home {
-            self.refuse(
-                def,
-                format!(
-                    "this instance belongs in the module of `{trait_name}` or of `{type_name}`"
-                ),
-            );
-        } else if let Some(unused) = bound.iter().position(Option::is_none) {
-            let name = self.text(self.generics(id).names[unused]);
-            self.refuse(
-                def,
-                format!("the type parameter `{name}` does not occur in `{type_name}`"),
-            );
-        } else if earlier.iter().any(|&other| self.types.overlap(self.subject(other), subject)) {
-            self.refuse(
-                def,
-                format!("another instance of `{trait_name}` overlaps this one for `{type_name}`"),
-            );
-        } else if let Some(name) = missing {
-            self.refuse(
-                def,
-                format!("this instance of `{trait_name}` lacks the method `{}`", self.text(name)),
-            );
-        } else if let Some(&needed) = lacking {
-            let needed = self.def_name(needed);
-            self.refuse(
-                def,
-                format!("`{trait_name}` needs an instance of `{needed}` for `{type_name}` too"),
-            );
-        } else if table.needs_copy && !self.types.is_copy(subject) {
-            self.refuse(def, format!("`{trait_name}` needs `{type_name}` to be `Copy`"));
+        let placed = self.check_placement(id, of, subject);
+        if let Err(complaint) = placed.and_then(|()| self.check_obligations(id, of, subject)) {
+            self.refuse(self.def(id), complaint);
         }
-        for &method in def.methods() {
+        for &method in self.def(id).methods() {
             self.check_against_trait(method, of, subject);
         }
+    }
+
+    /// Checks that an instance can be found, and that no other can be in its place.
+    fn check_placement(&self, id: DefId, of: DefId, subject: Type) -> Result<(), String> {
+        let (module, trait_name, ty) =
+            (self.def(id).module, self.def_name(of), self.type_name(subject));
+        if module != self.def(of).module
+            && !self.head(id).is_some_and(|head| self.is_within(module, self.def(head).module))
+        {
+            return Err(format!(
+                "this instance belongs in the module of `{trait_name}` or of `{ty}`"
+            ));
+        }
+        let mut bound = vec![None; self.generics(id).names.len()];
+        self.types.fits(subject, subject, &mut bound);
+        if let Some(unused) = bound.iter().position(Option::is_none) {
+            let name = self.text(self.generics(id).names[unused]);
+            return Err(format!("the type parameter `{name}` does not occur in `{ty}`"));
+        }
+        if self.clashes(id, Role::Instance(of), self.def(of).module) {
+            return Err(format!("another instance of `{trait_name}` overlaps this one for `{ty}`"));
+        }
+        Ok(())
+    }
+
+    /// Checks that an instance has all that its trait asks for.
+    fn check_obligations(&self, id: DefId, of: DefId, subject: Type) -> Result<(), String> {
+        let (table, trait_name, ty) =
+            (self.trait_table(of), self.def_name(of), self.type_name(subject));
+        let mut names =
+            self.def(of).methods().iter().map(|&method| self.def(method).item.ident.name);
+        if let Some(name) = names.find(|&name| self.method_named(id, name).is_none()) {
+            let name = self.text(name);
+            return Err(format!("this instance of `{trait_name}` lacks the method `{name}`"));
+        }
+        if let Some(&needed) = table.supertraits.iter().find(|&&it| !self.has_instance(subject, it))
+        {
+            let needed = self.def_name(needed);
+            return Err(format!("`{trait_name}` needs an instance of `{needed}` for `{ty}` too"));
+        }
+        if table.needs_copy && !self.types.is_copy(subject) {
+            return Err(format!("`{trait_name}` needs `{ty}` to be `Copy`"));
+        }
+        Ok(())
+    }
+
+    /// Whether an earlier member in the same role is for one of the types that this one is for.
+    fn clashes(&self, id: DefId, role: Role, also: ModuleId) -> bool {
+        let subject = self.subject(id);
+        self.candidates(subject, role, also).into_iter().any(|other| {
+            other != id
+                && self.types.overlap(self.subject(other), subject)
+                && self.precedes(other, id)
+        })
     }
 
     /// Whether to blame `later` where two members clash. Of a general instance and one for a single
@@ -166,8 +176,7 @@ impl Session {
         let Some(declared) = self.method_named(of, def.item.ident.name) else {
             return self.refuse(def, format!("`{trait_name}` has no method `{name}`"));
         };
-        let wanted =
-            self.types.substitute(self.function_type(self.declared_function(declared)), &[subject]);
+        let wanted = self.function_type(self.function(declared, &[subject]));
         let found = self.function_type(self.declared_function(method));
         if wanted != found && !self.types.has_error(wanted) && !self.types.has_error(found) {
             let (wanted, found) = (self.type_name(wanted), self.type_name(found));
@@ -221,11 +230,6 @@ impl Session {
     fn check_method(&self, id: DefId) {
         let (def, subject) = (self.def(id), self.subject(id));
         let (name, type_name) = (self.def_name(id), || self.type_name(subject));
-        let clashes = |&other: &DefId| {
-            other != id
-                && self.precedes(other, id)
-                && self.types.overlap(self.subject(other), subject)
-        };
         match self.types.kind(subject) {
             TypeKind::Error => {}
             TypeKind::Named(head, _) if !self.is_within(def.module, self.def(head).module) => {
@@ -234,7 +238,9 @@ impl Session {
                     format!("a method of `{}` belongs in its module or a descendant", type_name()),
                 );
             }
-            TypeKind::Named(..) if self.namesakes(id).iter().any(clashes) => {
+            TypeKind::Named(..)
+                if self.clashes(id, Role::Method(def.item.ident.name), def.module) =>
+            {
                 self.refuse(def, format!("`{}` already has a method `{name}`", type_name()));
             }
             TypeKind::Named(..) => {}

@@ -58,17 +58,20 @@ impl Types {
         b: Type,
         mut visit: impl FnMut(Type, Type) -> bool,
     ) -> bool {
-        let mut lists = |a: TypeList, b: TypeList| {
-            let (a, b) = (self.items(a), self.items(b));
+        let mut lists = |a: &[Type], b: &[Type]| {
             a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| visit(a, b))
         };
         match (self.kind(a), self.kind(b)) {
             (TypeKind::Named(a, a_args), TypeKind::Named(b, b_args)) => {
-                a == b && lists(a_args, b_args)
+                a == b && lists(self.items(a_args), self.items(b_args))
             }
             (TypeKind::Function(a), TypeKind::Function(b)) => {
-                lists(a.params, b.params)
-                    && lists(a.throws, b.throws)
+                // Errors have no order, so only a lone one that is left on each side makes a pair.
+                let (ours, theirs) =
+                    (self.unshared(a.throws, b.throws), self.unshared(b.throws, a.throws));
+                lists(self.items(a.params), self.items(b.params))
+                    && ours.len() <= 1
+                    && lists(&ours, &theirs)
                     && visit(a.result, b.result)
                     && a.safety == b.safety
             }
@@ -82,6 +85,12 @@ impl Types {
             }
             _ => a == b,
         }
+    }
+
+    /// The types of a list, but for those without parameters that the other list has too.
+    fn unshared(&self, list: TypeList, other: TypeList) -> SmallVec<[Type; 4]> {
+        let is_own = |ty: &Type| self.has_parameters(*ty) || !self.items(other).contains(ty);
+        self.items(list).iter().copied().filter(is_own).collect()
     }
 
     /// Whether it is `[T]`, which no parameter stands for: a slice is not a `*T`.

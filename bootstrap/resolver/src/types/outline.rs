@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use radc_syntax::ast::{self, FieldStyle, Ident, ItemKind};
 use radc_syntax::{Name, Problem};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Fields, Type, TypeKind, TypeList};
 use crate::check::Checker;
@@ -45,9 +45,12 @@ pub struct Tags {
     pub ty: Type,
     /// Each variant's tag, as a constant of that type.
     pub values: Vec<u64>,
+    /// Each variant's number, by the value of its tag.
+    pub(crate) variants: FxHashMap<i128, u32>,
 }
 
-static NO_TAGS: Tags = Tags { ty: Type::ERROR, values: Vec::new() };
+static NO_TAGS: Tags =
+    Tags { ty: Type::ERROR, values: Vec::new(), variants: FxHashMap::with_hasher(FxBuildHasher) };
 
 impl Session {
     /// The fields and variants of a record or union.
