@@ -22,10 +22,11 @@ struct Manual<'a> {
 /// The files of the manual, by name. `package` is what it is called.
 pub fn manual(input: &Input, package: &str) -> Result<Vec<(String, String)>, Report> {
     let session = &Session::indexed(input);
+    session.check_remaining_functions();
     session.verdict()?;
     let own = session.user_modules().iter().take_while(|&&module| session.is_in_package(module));
     let modules = own.copied().filter(|&module| session.is_public(module)).collect();
-    let manual = Manual { session, package, mentions: session.mentions(), modules };
+    let manual = Manual { session, package, mentions: session.take_mentions(), modules };
     let mut files: Vec<_> =
         manual.modules.iter().map(|&module| (manual.file(module), manual.page(module))).collect();
     files.push(("style.css".into(), include_str!("doc/style.css").into()));

@@ -1,229 +1,189 @@
-//! The language server. Each change checks the file's whole package again, with the editor's texts
-//! in place of the files on disk; questions are answered from that check.
+//! The language server's loop. It takes each message in turn, and checks for diagnostics only once
+//! the editor is quiet, so a burst of edits costs one check and a question never waits for one.
 
+mod analysis;
 mod complete;
+mod diagnostics;
+mod mend;
 mod navigate;
 mod positions;
-mod transport;
+mod references;
+mod rename;
+mod symbols;
+mod workspace;
 
-use std::collections::BTreeMap;
-use std::io::{self, BufRead, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::error::Error;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
-use radc_resolver::{Files, Input, Mention, ModuleId, Product, Session, Std};
-use radc_ril::Target;
-use serde_json::{Value, json};
-use url::Url;
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_types::notification::{self as notice, Notification as _};
+use lsp_types::request as question;
+use lsp_types::*;
+use radc_resolver::Std;
+use serde_json::{Value, from_value, json};
 
-use self::positions::Positions;
+use self::diagnostics::Shown;
+use self::workspace::Workspace;
 
-const METHOD_NOT_FOUND: i32 = -32601;
-const REQUEST_FAILED: i32 = -32803;
+/// How long the editor must be silent before its edits are checked.
+const QUIET: Duration = Duration::from_millis(5);
 
-/// A checked package.
-struct Analysis {
-    session: Session,
-    mentions: Vec<Mention>,
-}
+/// Why a request has no answer.
+type Refusal = (ErrorCode, String);
 
-/// A place in an open file, in a checked package.
-struct Cursor<'a> {
-    analysis: &'a Analysis,
-    module: ModuleId,
-    offset: u32,
-}
-
-struct Server {
-    std: Std,
-    open: BTreeMap<PathBuf, String>,
-    /// By root file. A change drops them all.
-    analyses: BTreeMap<PathBuf, Analysis>,
-    /// By root file, the files that were last shown diagnostics.
-    flagged: BTreeMap<PathBuf, Vec<Url>>,
-}
-
-/// Answers a client until it says `exit` or hangs up. Gives whether it said `shutdown` first.
-pub fn serve(std: Std, input: &mut dyn BufRead, output: &mut dyn Write) -> io::Result<bool> {
-    let (open, analyses, flagged) = Default::default();
-    let (mut server, mut is_shut_down) = (Server { std, open, analyses, flagged }, false);
-    while let Some(message) = transport::read(input)? {
-        let params = &message["params"];
-        let Some(method) = message["method"].as_str() else { continue };
-        is_shut_down |= method == "shutdown";
-        let replies = match message.get("id") {
-            None if method == "exit" => break,
-            None => server.take_notice(method, params),
-            Some(id) => vec![match server.answer(method, params) {
-                Ok(result) => json!({ "id": id, "result": result }),
-                Err((code, why)) => json!({ "id": id, "error": { "code": code, "message": why } }),
-            }],
-        };
-        replies.into_iter().try_for_each(|reply| transport::write(output, reply))?;
-    }
+/// Answers a client on the standard streams until it says `exit` or hangs up. Gives whether it
+/// said `shutdown` first.
+pub fn serve(std: Std) -> Result<bool, Box<dyn Error + Send + Sync>> {
+    let (connection, threads) = Connection::stdio();
+    let (id, params) = connection.initialize_start()?;
+    connection.initialize_finish(id, json!(introduction()))?;
+    let packages = from_value(params["initializationOptions"]["packages"].clone());
+    let (mut workspace, mut shown) =
+        (Workspace::new(std, packages.unwrap_or_default()), Shown::default());
+    let is_shut_down = loop {
+        let mut next = connection.receiver.recv_timeout(QUIET).ok();
+        if next.is_none() {
+            let changes = guarded(|| Ok(shown.update(&mut workspace)));
+            for params in changes.unwrap_or_default() {
+                let method = notice::PublishDiagnostics::METHOD.into();
+                connection.sender.send(Notification::new(method, params).into())?;
+            }
+            next = connection.receiver.recv().ok();
+        }
+        match next {
+            Some(Message::Request(request)) if connection.handle_shutdown(&request)? => break true,
+            Some(Message::Request(Request { id, method, params })) => {
+                let response = match guarded(|| answer(&mut workspace, &method, params)) {
+                    Ok(result) => Response::new_ok(id, result),
+                    Err((code, why)) => Response::new_err(id, code as i32, why),
+                };
+                connection.sender.send(response.into())?;
+            }
+            Some(Message::Notification(it)) if it.method == notice::Exit::METHOD => break false,
+            Some(Message::Notification(it)) => _ = take_notice(&mut workspace, it),
+            Some(Message::Response(_)) => {}
+            None => break false,
+        }
+    };
+    drop(connection);
+    threads.join()?;
     Ok(is_shut_down)
 }
 
-fn capabilities() -> Value {
-    json!({
-        "serverInfo": { "name": "radc", "version": env!("CARGO_PKG_VERSION") },
-        "capabilities": {
-            "textDocumentSync": { "openClose": true, "change": 1, "save": true },
-            "completionProvider": { "triggerCharacters": [".", ":"] },
-            "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
-            "hoverProvider": true,
-            "definitionProvider": true,
-            "referencesProvider": true,
-            "renameProvider": true,
-            "documentSymbolProvider": true,
-            "documentFormattingProvider": true,
-        },
+fn introduction() -> InitializeResult {
+    let characters = |all: [&str; 2]| Some(all.map(String::from).into());
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::INCREMENTAL),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let capabilities = ServerCapabilities {
+        text_document_sync: Some(sync.into()),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: characters([".", ":"]),
+            ..Default::default()
+        }),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: characters(["(", ","]),
+            ..Default::default()
+        }),
+        hover_provider: Some(true.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        ..Default::default()
+    };
+    let version = Some(env!("CARGO_PKG_VERSION").into());
+    InitializeResult {
+        capabilities,
+        server_info: Some(ServerInfo { name: "radc".into(), version }),
+    }
+}
+
+/// Makes a fault of ours cost the user one answer, not the server.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err((ErrorCode::InternalError, "an internal error: the server's log has it".into()))
     })
 }
 
-fn path_of(params: &Value) -> Option<PathBuf> {
-    Url::parse(params["textDocument"]["uri"].as_str()?).ok()?.to_file_path().ok()
+fn answer(workspace: &mut Workspace, method: &str, params: Value) -> Result<Value, Refusal> {
+    use question::*;
+    let asked = Asked { workspace, params };
+    match method {
+        HoverRequest::METHOD => asked.answer::<HoverRequest>(navigate::hover),
+        GotoDefinition::METHOD => asked.answer::<GotoDefinition>(navigate::definition),
+        References::METHOD => asked.answer::<References>(references::references),
+        Completion::METHOD => asked.answer::<Completion>(complete::completion),
+        SignatureHelpRequest::METHOD => asked.answer::<SignatureHelpRequest>(complete::signature),
+        DocumentSymbolRequest::METHOD => asked.answer::<DocumentSymbolRequest>(symbols::symbols),
+        Formatting::METHOD => asked.answer::<Formatting>(formatting),
+        Rename::METHOD => asked.answer_or_refuse::<Rename>(rename::rename),
+        _ => Err((ErrorCode::MethodNotFound, format!("radc does not answer {method}"))),
+    }
 }
 
-impl Analysis {
-    fn module_at(&self, path: &Path) -> Option<ModuleId> {
-        let is_it =
-            |&module: &ModuleId| self.session.path(module).is_some_and(|found| found == path);
-        self.session.user_modules().iter().copied().find(is_it)
+/// A request whose parameters have no type yet.
+struct Asked<'a> {
+    workspace: &'a mut Workspace,
+    params: Value,
+}
+
+impl Asked<'_> {
+    fn answer<R: question::Request>(
+        self,
+        handle: fn(&mut Workspace, R::Params) -> R::Result,
+    ) -> Result<Value, Refusal> {
+        self.answer_or_refuse::<R>(|workspace, params| Ok(handle(workspace, params)))
     }
 
-    fn url(&self, module: ModuleId) -> Option<Url> {
-        Url::from_file_path(self.session.path(module)?).ok()
+    fn answer_or_refuse<R: question::Request>(
+        self,
+        handle: impl FnOnce(&mut Workspace, R::Params) -> Result<R::Result, String>,
+    ) -> Result<Value, Refusal> {
+        let params =
+            from_value(self.params).map_err(|why| (ErrorCode::InvalidParams, why.to_string()))?;
+        let result = handle(self.workspace, params);
+        Ok(json!(result.map_err(|why| (ErrorCode::RequestFailed, why))?))
     }
 }
 
-impl Server {
-    /// The root of a file's package: the last in the line of files that each declare the one before.
-    fn root_of(&self, file: &Path) -> PathBuf {
-        let parent = |child: &PathBuf| {
-            let (name, folder) = (child.file_stem()?.to_str()?, child.parent()?);
-            let declares = |candidate: &PathBuf| {
-                let text = self
-                    .open
-                    .get(candidate)
-                    .cloned()
-                    .or_else(|| std::fs::read_to_string(candidate).ok());
-                text.is_some_and(|text| text.contains(&format!("mod {name};")))
-            };
-            [folder.with_added_extension("rad"), folder.join("main.rad")]
-                .into_iter()
-                .filter(|it| it != child)
-                .find(declares)
-        };
-        std::iter::successors(Some(file.to_owned()), parent).last().unwrap_or_default()
+/// The protocol has no way to refuse a notification, so a malformed one is dropped.
+fn take_notice(workspace: &mut Workspace, notification: Notification) -> serde_json::Result<()> {
+    use notice::*;
+    let params = notification.params;
+    match notification.method.as_str() {
+        DidOpenTextDocument::METHOD => workspace.open(from_value(params)?),
+        DidChangeTextDocument::METHOD => workspace.change(from_value(params)?),
+        DidCloseTextDocument::METHOD => workspace.close(from_value(params)?),
+        DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => workspace.forget_checks(),
+        _ => {}
     }
+    Ok(())
+}
 
-    fn analyse(&self, root: PathBuf, unsaved: BTreeMap<PathBuf, String>) -> Analysis {
-        // A program beside a `std.rad`, as the self-hosted compiler is, goes with that one.
-        let beside = root.parent().filter(|folder| folder.join("std.rad").exists());
-        let std = beside.map_or(self.std.clone(), |folder| Std::Folder(folder.to_owned()));
-        let files = Arc::new(Files::with_unsaved(unsaved));
-        let (target, product) = (Target::RISCV64, Product::Tests);
-        let session = Session::indexed(&Input {
-            root,
-            packages: Vec::new(),
-            std,
-            target,
-            product,
-            files,
-            debug: false,
-        });
-        Analysis { mentions: session.mentions(), session }
-    }
+fn formatting(
+    workspace: &mut Workspace,
+    params: DocumentFormattingParams,
+) -> Option<Vec<TextEdit>> {
+    let text = workspace.text(&params.text_document.uri.to_file_path().ok()?)?;
+    let formatted = crate::format::format(&text).ok()?;
+    let whole =
+        positions::Positions::new(&text).range(radc_syntax::Span::new(0, text.len() as u32));
+    Some(Vec::from_iter((formatted != text).then(|| TextEdit::new(whole, formatted))))
+}
 
-    fn analysis(&mut self, file: &Path) -> &Analysis {
-        let root = self.root_of(file);
-        if !self.analyses.contains_key(&root) {
-            self.analyses.insert(root.clone(), self.analyse(root.clone(), self.open.clone()));
-        }
-        &self.analyses[&root]
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// Takes a notification, and gives those that follow from it.
-    fn take_notice(&mut self, method: &str, params: &Value) -> Vec<Value> {
-        let Some(path) = path_of(params) else { return Vec::new() };
-        let last_change = params["contentChanges"].as_array().and_then(|changes| changes.last());
-        match (method, last_change.unwrap_or(&params["textDocument"])["text"].as_str()) {
-            ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-                self.open.insert(path.clone(), text.trim_start_matches('\u{feff}').into());
-            }
-            ("textDocument/didClose", _) => _ = self.open.remove(&path),
-            ("textDocument/didSave", _) => {}
-            _ => return Vec::new(),
-        }
-        self.analyses.clear();
-        let mut by_file = self.diagnostics(&path);
-        let root = self.root_of(&path);
-        let stale = self.flagged.insert(root, by_file.keys().cloned().collect());
-        for url in stale.into_iter().flatten().chain(Url::from_file_path(&path)) {
-            by_file.entry(url).or_default();
-        }
-        let publish = |(url, list): (Url, Vec<Value>)| json!({ "method": "textDocument/publishDiagnostics", "params": { "uri": url.as_str(), "diagnostics": list } });
-        by_file.into_iter().map(publish).collect()
-    }
-
-    fn diagnostics(&mut self, file: &Path) -> BTreeMap<Url, Vec<Value>> {
-        let analysis = self.analysis(file);
-        let mut by_file: BTreeMap<Url, Vec<Value>> = BTreeMap::new();
-        for message in analysis.session.conclude().messages() {
-            let Some(url) = analysis.url(message.module) else { continue };
-            let problem = &message.problem;
-            let lines: Vec<&str> = [&problem.message]
-                .into_iter()
-                .chain(&message.notes)
-                .chain(&problem.help)
-                .map(String::as_str)
-                .collect();
-            by_file.entry(url).or_default().push(json!({
-                "range": Positions::new(analysis.session.source(message.module)).range(problem.span),
-                "severity": 1 + u8::from(message.is_warning),
-                "source": "radc",
-                "message": lines.join("\n"),
-            }));
-        }
-        by_file
-    }
-
-    fn answer(&mut self, method: &str, params: &Value) -> Result<Value, (i32, String)> {
-        let question = method.strip_prefix("textDocument/").unwrap_or(method);
-        let path = path_of(params).unwrap_or_default();
-        let text = self.open.get(&path).cloned().unwrap_or_default();
-        let offset = Positions::new(&text).offset(&params["position"]);
-        let answer = match question {
-            "initialize" => Some(capabilities()),
-            "shutdown" => None,
-            "formatting" => crate::format::format(&text).ok().map(|formatted| {
-                let whole =
-                    Positions::new(&text).range(radc_syntax::Span::new(0, text.len() as u32));
-                json!([{ "range": whole, "newText": formatted }])
-            }),
-            "completion" => Some(self.complete(&path, &text, offset)),
-            "signatureHelp" => self.signature_help(&path, &text, offset),
-            "hover" | "definition" | "references" | "rename" | "documentSymbol" => {
-                let analysis = self.analysis(&path);
-                let Some(module) = analysis.module_at(&path) else { return Ok(Value::Null) };
-                let cursor = Cursor { analysis, module, offset };
-                match question {
-                    "hover" => cursor.hover(),
-                    "definition" => cursor.definition(),
-                    "references" => {
-                        cursor.references(params["context"]["includeDeclaration"] == true)
-                    }
-                    "documentSymbol" => Some(cursor.symbols()),
-                    _ => Some(
-                        cursor
-                            .rename(params["newName"].as_str().unwrap_or_default())
-                            .map_err(|why| (REQUEST_FAILED, why))?,
-                    ),
-                }
-            }
-            _ => return Err((METHOD_NOT_FOUND, format!("radc does not answer {method}"))),
-        };
-        Ok(answer.unwrap_or_default())
+    #[test]
+    fn a_fault_becomes_an_error() {
+        let outcome: Result<(), _> = guarded(|| panic!("a fault"));
+        assert!(matches!(outcome, Err((ErrorCode::InternalError, _))));
     }
 }

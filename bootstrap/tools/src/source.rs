@@ -2,25 +2,43 @@
 
 use radc_resolver::{DefId, Session};
 use radc_syntax::ast::{FunctionBody, ItemKind};
+use radc_syntax::{Names, Span, Token};
 
-/// The `///` lines above the line of a byte, past any attributes.
+/// The `///` lines above the item, field or variant that starts at a byte.
 pub fn comment_above(text: &str, offset: u32) -> String {
     let (before, own) = text[..offset as usize].rsplit_once('\n').unwrap_or_default();
-    let is_attribute = |line: &&str| line.starts_with('@') && !line.ends_with([';', '}', '{']);
-    let lines = before.lines().rev().map(str::trim).skip_while(is_attribute);
-    let mut comment: Vec<_> = lines.map_while(|line| line.strip_prefix("///")).collect();
+    // The comment is for whatever starts the line.
+    if own.contains(['{', '}', ',', ';']) {
+        return String::new();
+    }
+    let lines = before.lines().rev().map(str::trim).take_while(|line| line.starts_with("//"));
+    let mut comment: Vec<_> = lines.filter_map(|line| line.strip_prefix("///")).collect();
     comment.reverse();
-    // A field on its record's line has no comment of its own.
-    if own.contains('{') { String::new() } else { joined(comment) }
+    joined(comment)
 }
 
-/// The `//!` lines that open a file.
+/// The comment of an item, above its attributes or among them.
+pub fn comment(session: &Session, id: DefId) -> String {
+    let def = session.def(id);
+    let (text, start) = (session.source(def.module), def.item.span.start);
+    let among = text[start as usize..def.item.ident.span.start as usize].lines();
+    comment_above(text, start) + &joined(among.filter_map(|line| line.trim().strip_prefix("///")))
+}
+
+/// The `//!` lines before a file's first token.
 pub fn module_comment(text: &str) -> String {
-    joined(text.lines().map_while(|line| line.strip_prefix("//!")).collect())
+    let lines = text.lines().map(str::trim).take_while(|it| it.is_empty() || it.starts_with("//"));
+    joined(lines.filter_map(|line| line.strip_prefix("//!")))
 }
 
-fn joined(lines: Vec<&str>) -> String {
+fn joined<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     lines.into_iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+}
+
+/// Whether an item is a method that a trait asks for.
+pub fn is_in_trait(session: &Session, id: DefId) -> bool {
+    let owner = session.def(id).owner;
+    owner.is_some_and(|owner| matches!(session.def(owner).item.kind, ItemKind::Trait(..)))
 }
 
 /// An item as it is written, without the body of a function, a trait or an instance.
@@ -42,4 +60,42 @@ pub fn signature(session: &Session, id: DefId) -> &str {
         _ => span.end,
     };
     text[span.start as usize..end as usize].trim_end_matches([';', ' ', '\n', '\r'])
+}
+
+/// The variant that starts at a byte, with its payload or its number.
+pub fn variant(text: &str, offset: u32) -> &str {
+    let (rest, mut depth) = (&text[offset as usize..], 0);
+    let tokens = radc_syntax::tokens(rest, &Names::default());
+    let own = tokens.iter().take_while(|(token, _)| {
+        depth += token.nesting();
+        depth > 0 || depth == 0 && *token != Token::Comma
+    });
+    &rest[..own.last().map_or(0, |(_, span)| span.end as usize)]
+}
+
+/// The items of each outermost pair of parentheses in a signature, but for those of attributes.
+pub fn parenthesised_lists(signature: &str) -> Vec<Vec<Span>> {
+    let (mut lists, mut depth, mut previous) = (Vec::<Vec<Span>>::new(), 0, Token::Comma);
+    let mut is_inside = false;
+    for (token, span) in radc_syntax::tokens(signature, &Names::default()) {
+        let outer = depth;
+        depth += match token {
+            Token::Less => 1,
+            Token::Greater | Token::GreaterBeforeGreater | Token::GreaterBeforeEquals => -1,
+            _ => token.nesting(),
+        };
+        if outer == 0 || depth == 0 {
+            is_inside =
+                token == Token::OpenParen && !matches!(previous, Token::At(_) | Token::Align);
+            lists.extend(is_inside.then(Vec::new));
+        } else if let Some(list) = lists.last_mut().filter(|_| is_inside) {
+            match list.last_mut() {
+                _ if outer == 1 && token == Token::Comma => {}
+                Some(last) if outer > 1 || previous != Token::Comma => last.end = span.end,
+                _ => list.push(span),
+            }
+        }
+        previous = token;
+    }
+    lists
 }

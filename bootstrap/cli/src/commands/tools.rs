@@ -67,7 +67,9 @@ pub fn format(&Format { ref paths, check }: &Format) -> Result<()> {
 pub fn serve() -> Result<u8> {
     // An editor can open `std` only where it lies on disk.
     let std = library::unpack().map_or(Std::Embedded(library::FILES), Std::Folder);
-    Ok(u8::from(!radc_tools::lsp::serve(std, &mut io::stdin().lock(), &mut io::stdout().lock())?))
+    // Our own hook would end the process, where a fault is to cost one answer.
+    drop(std::panic::take_hook());
+    Ok(u8::from(!radc_tools::lsp::serve(std).map_err(anyhow::Error::from_boxed)?))
 }
 
 pub fn doc(Doc { source, output }: &Doc) -> Result<()> {

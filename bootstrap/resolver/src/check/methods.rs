@@ -23,6 +23,7 @@ impl Checker<'_> {
             return self.abandon_call(site);
         }
         let pointee = self.types.as_pointer(ty).map(|pointer| pointer.target);
+        self.session.mention_abstract_method(self.def, pointee.unwrap_or(ty), ident);
         if let Some(TypeKind::Object(of)) = pointee.map(|pointee| self.types.kind(pointee)) {
             let mut named = self.session.slots_named(of, ident.name);
             match (named.next(), named.next()) {

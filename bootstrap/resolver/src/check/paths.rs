@@ -118,6 +118,7 @@ impl Checker<'_> {
                 self.type_meaning(ty, rest, span)
             }
             (ItemKind::Trait(..), [method]) => {
+                self.session.mention_trait_method(self.module, id, method.ident);
                 let methods = &self.session.trait_table(id).methods;
                 match self.session.slots_named(id, method.ident.name).next().map(|at| &methods[at])
                 {

@@ -1,7 +1,7 @@
 //! Between byte offsets and the protocol's positions, whose columns count UTF-16 units.
 
+use lsp_types::{Position, Range};
 use radc_syntax::Span;
-use serde_json::{Value, json};
 
 /// A text with the start of each line.
 pub struct Positions<'a> {
@@ -16,26 +16,24 @@ impl Positions<'_> {
     }
 
     /// A position past the end of its line, or of the text, stands for that end.
-    pub fn offset(&self, position: &Value) -> u32 {
-        let [line, column] =
-            ["line", "character"].map(|key| position[key].as_u64().unwrap_or(0) as usize);
-        let start = self.starts.get(line).copied().unwrap_or(self.text.len());
+    pub fn offset(&self, Position { line, character }: Position) -> u32 {
+        let start = self.starts.get(line as usize).copied().unwrap_or(self.text.len());
         let mut units = 0;
         let is_before = |c: &char| {
             units += c.len_utf16();
-            units <= column && !matches!(c, '\r' | '\n')
+            units <= character as usize && !matches!(c, '\r' | '\n')
         };
-        (start
-            + self.text[start..].chars().take_while(is_before).map(char::len_utf8).sum::<usize>())
-            as u32
+        let before = self.text[start..].chars().take_while(is_before);
+        (start + before.map(char::len_utf8).sum::<usize>()) as u32
     }
 
-    pub fn range(&self, span: Span) -> Value {
+    pub fn range(&self, span: Span) -> Range {
         let position = |offset: u32| {
             let offset = self.text.floor_char_boundary(offset as usize);
             let line = self.starts.partition_point(|&start| start <= offset) - 1;
-            json!({ "line": line, "character": self.text[self.starts[line]..offset].encode_utf16().count() })
+            let units = self.text[self.starts[line]..offset].encode_utf16().count();
+            Position::new(line as u32, units as u32)
         };
-        json!({ "start": position(span.start), "end": position(span.end) })
+        Range::new(position(span.start), position(span.end))
     }
 }
