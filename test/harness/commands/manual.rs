@@ -1,5 +1,5 @@
-//! Plays each page of the manual from top to bottom, in a folder with copies of `examples/` and
-//! `lib/`. A code block's info string says what is done with it:
+//! Plays each page of the manual from top to bottom, in a folder with copies of `examples/`, `lib/`
+//! and `seed/`. A code block's info string says what is done with it:
 //!
 //! | Info string | The block is |
 //! |---|---|
@@ -11,10 +11,9 @@
 //! | `sh checkout` | Not run: commands that build, test or measure this repository |
 //! | `text` | Not run: a diagram or a synopsis |
 //!
-//! A wrapper takes the block in place of its `…`. Such blocks, and each `radc run` or `radc test` of
-//! source in a `console` that names no target, go through both targets and both compilers.
-//! Without `RADC_ORACLES`, a block ends before the first
-//! command that needs one of [`ORACLES`].
+//! A wrapper takes the block in place of its `…`. Such blocks, and each `radc run` or `radc test`
+//! of source in a `console` that names no target, go through both targets and both compilers.
+//! Without `RADC_ORACLES`, a block ends before the first command that needs one of [`ORACLES`].
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,6 +24,8 @@ use rayon::prelude::*;
 use crate::{Folder, TARGETS, has_oracles};
 
 const ORACLES: [&str; 4] = ["qemu-", "riscv64-linux-gnu-", "gdb-multiarch", "node "];
+/// What a transcript ends in if its command failed. It must, where the page shows an error.
+const FAILED: &str = "-failed-";
 const BOTH_COMPILERS: &[&str] = &["", "--self-hosted"];
 const RUST_COMPILER: &[&str] = &[""];
 
@@ -103,15 +104,18 @@ impl Block {
     fn play_session(&self, folder: &Folder, compilers: &[&str]) {
         let steps = self.code.strip_prefix("$ ").expect(&self.place).split("\n$ ");
         for step in steps.take_while(|step| can_run(step)) {
-            let step = format!("{}\n", step.trim_end());
-            let (command, shown) = step.split_once('\n').expect("it was just added");
+            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
             let fails = shown.contains("error:") || shown.contains("panic:");
             for command in variants(command, compilers) {
-                let negation = if fails { "!" } else { "" };
-                let output = self.run(folder, &format!("{negation} {{ {command}\n}} 2>&1"));
-                let output = format!("{}\n", output.trim_end());
-                let is_right = is_shown_by(output.trim_start(), shown.trim_start());
-                assert!(is_right, "{}: `{command}` gives\n{output}", self.place);
+                let transcript =
+                    self.run(folder, &format!("{{ {command}\n}} 2>&1 || echo {FAILED}"));
+                let failure = transcript.trim_end().strip_suffix(FAILED);
+                let output = failure.unwrap_or(&transcript).trim_end();
+                assert!(
+                    failure.is_some() == fails && is_shown_by(output, shown.trim_end()),
+                    "{}: `{command}` gives\n{transcript}",
+                    self.place
+                );
             }
         }
     }
@@ -131,7 +135,7 @@ fn variants(command: &str, compilers: &[&str]) -> Vec<String> {
 
 fn play(page: &Path) {
     let folder = Folder::with(&[]);
-    ["examples", "lib", "std.lib"].into_iter().for_each(|path| folder.import(path));
+    ["examples", "lib", "seed", "std.lib"].into_iter().for_each(|path| folder.import(path));
     let mut unused_file = None;
     for block in blocks(page) {
         let words: Vec<_> = block.info.split_whitespace().collect();
