@@ -10,11 +10,12 @@ impl Generator {
     /// Bits near the edges of widths and immediates, or small, or any.
     fn interesting_bits(&mut self) -> u64 {
         let edge = 1u64 << self.pick(&[7, 8, 11, 12, 15, 16, 31, 32, 63]);
-        match self.rng.u32(..8) {
+        match self.rng.u32(..if self.is_foldable { 6 } else { 8 }) {
             0 => edge.wrapping_add_signed(self.rng.i64(-2..=1)),
             1 => self.rng.i64(-4..0) as u64,
             2 => 1 << self.rng.u32(..64),
             3 => self.rng.u64(..) >> self.rng.u32(..64),
+            4 if self.is_foldable => self.rng.u64(..),
             _ => self.rng.u64(..18),
         }
     }
@@ -281,6 +282,9 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: &Type) -> String {
+        if self.is_foldable && !self.one_in(8) {
+            return format!("same::<{ty}>({})", self.literal(ty));
+        }
         let place = if self.one_in(5) { None } else { self.place(&|other| other == ty, false) };
         place.map_or_else(
             || format!("{}::<{ty}>({})", self.pick(&["same", "same", "hide"]), self.literal(ty)),
@@ -315,7 +319,7 @@ impl Generator {
                 "({a} {} ({} | {}))",
                 self.pick(&["/", "%"]),
                 self.expression(ty, depth),
-                u32::from(!self.one_in(RISK / 10))
+                u32::from(self.is_foldable || !self.one_in(RISK / 10))
             ),
             7 => format!("({}{a})", if integer.signed { self.pick(&["-", "~"]) } else { "~" }),
             8 => {

@@ -63,6 +63,8 @@ pub struct Generator {
     /// Functions that statements have asked for, which follow the rest.
     pub appendix: String,
     pub indent: usize,
+    /// Whether expressions are made of values that the optimiser can see.
+    pub is_foldable: bool,
     /// Only some programs take the time to compile these parts of `std`.
     pub uses_vectors: bool,
     pub uses_heap: bool,
@@ -272,13 +274,40 @@ impl Generator {
         (self.indent, self.cost, self.repeats) = (1, 0, if signature.recurses { 4 } else { 1 });
         self.current = Some(signature.clone());
         let statements = self.pick(&[1, 2, 4, 8, 12]);
+        let carried = self.carried_variables();
         (0..statements).for_each(|_| self.statement(3));
+        carried.iter().for_each(|variable| self.observe(&variable.text, &variable.ty));
         self.finish_function(&signature);
         self.indent = 0;
         self.line("}");
         self.scope.truncate(outer);
         signature.cost = self.cost;
         self.functions.push(signature);
+    }
+
+    /// Declares variables that live through a function: at times more than there are registers.
+    fn carried_variables(&mut self) -> Vec<Variable> {
+        let (first, count) = (self.scope.len(), self.pick(&[0, 2, 3, 3, 4, 6, 8, 30]));
+        for _ in 0..count {
+            let ty = if self.uses_vectors && self.one_in(3) { Type::Vector } else { self.scalar() };
+            let (name, value) = (self.name("v"), self.expression(&ty, 0));
+            self.line(format!("let mut {name}: {ty} = {value};"));
+            self.declare(&name, &ty, true);
+        }
+        self.scope[first..].to_vec()
+    }
+
+    /// Operations on constants, which the optimiser folds and an unoptimised program runs.
+    fn foldable_operations(&mut self) {
+        let outside = (std::mem::take(&mut self.scope), std::mem::take(&mut self.functions));
+        self.is_foldable = true;
+        for _ in 0..24 {
+            let integer = Integer { signed: self.rng.bool(), bits: self.pick(&[8, 16, 32, 64]) };
+            let ty = if self.one_in(4) { self.scalar() } else { Type::Integer(integer) };
+            let value = self.expression(&ty, 2);
+            self.observe(&value, &ty);
+        }
+        ((self.scope, self.functions), self.is_foldable) = (outside, false);
     }
 
     fn finish_function(&mut self, signature: &Signature) {
@@ -309,6 +338,7 @@ impl Generator {
         self.line("fn main() {");
         (self.indent, self.repeats, self.current) = (1, 1, None);
         self.line("set OPAQUE_ZERO = hide(0);");
+        self.foldable_operations();
         for _ in 0..2 {
             self.cost = 0;
             self.statement(3);

@@ -37,6 +37,7 @@ impl Generator {
         match self.rng.u32(..if depth == 0 { 12 } else { 24 }) {
             0 | 1 => self.definition(),
             2 | 6 => self.memory_statement(),
+            8 => self.exchange(),
             7 if self.uses_vectors => self.vector_store(),
             3 if let Some(callee) = self.callee(|_| true) => self.call_statement(&callee),
             4 => {
@@ -76,6 +77,18 @@ impl Generator {
         };
         self.line(text);
         self.declare(&name, &ty, writable);
+    }
+
+    /// Uses a variable's old value after its new one is made, so that both need a register.
+    fn exchange(&mut self) {
+        let (ty, old) = (self.integer(), self.name("v"));
+        let [a, b] = [(); 2].map(|()| {
+            let variables = self.scope.iter().filter(|it| it.writable && it.ty == ty);
+            self.rng.choice(variables.map(|it| it.text.clone()).collect::<Vec<_>>())
+        });
+        let (Some(a), Some(b)) = (a, b) else { return };
+        let (step, operator) = (self.operand(&ty, 0), self.pick(&["=", "^=", "+=", "-="]));
+        self.line(format!("let {old} = {a}; set {a} += {step}; set {b} {operator} {old};"));
     }
 
     pub fn assignment(&mut self) -> String {

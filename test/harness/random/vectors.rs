@@ -92,7 +92,7 @@ impl Generator {
     }
 
     pub fn vector(&mut self, depth: u32) -> String {
-        match self.one_in(5).then(|| self.vector_place()).flatten() {
+        match (!self.is_foldable && self.one_in(5)).then(|| self.vector_place()).flatten() {
             Some((module, suffix, place)) => {
                 without_nan(&module, "load", format!("{module}::load{suffix}({place})"))
             }
