@@ -1,4 +1,5 @@
-//! Rust's own library is the oracle for printing and parsing floats, and for the maths functions.
+//! Rust's own library is the oracle for printing and parsing floats. The maths functions are held
+//! to values of 128 bits, and to Rust's at zeros, infinities and NaN.
 //!
 //! `RADC_FLOATS=N` sets how many seeded values each test takes. `floats.rad` gives the answers.
 
@@ -8,12 +9,18 @@ mod driver;
 use std::path::Path;
 use std::{env, fs};
 
+use astro_float::{BigFloat, Consts, RoundingMode};
 use fastrand::Rng;
+use rayon::prelude::*;
 
 use crate::driver::{CONFIGURATIONS, finish, radc};
 
 type Oracle = fn(f64) -> f64;
+type Precise = fn(&BigFloat, usize, RoundingMode, &mut Consts) -> BigFloat;
 
+const BITS: usize = 128;
+/// The last of those bits need not be rounded rightly, which would take longer.
+const ROUNDING: RoundingMode = RoundingMode::None;
 const DEFAULT_COUNT: usize = 5000;
 
 /// Values at the ends of the formats, and powers of two, whose neighbours are unevenly far.
@@ -92,18 +99,49 @@ fn parsing() {
     });
 }
 
-/// Checks that a function's results are at most `places` floats away from the oracle's.
-fn within(places: u64, name: &str, pairs: &[(f64, f64)], oracle: impl Fn(f64, f64) -> f64) {
+fn is_same(found: f64, expected: f64) -> bool {
+    found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan()
+}
+
+fn big(x: f64) -> BigFloat {
+    // `from_f64` halves a subnormal number.
+    if x.is_subnormal() {
+        return big(x / f64::EPSILON).mul(&big(f64::EPSILON), BITS, ROUNDING);
+    }
+    BigFloat::from_f64(x, BITS)
+}
+
+/// Whether a float errs by less than one unit in the last place: no other lies between it and the
+/// true value.
+fn is_faithful(found: f64, truth: &BigFloat) -> bool {
+    let is_above = found == f64::NEG_INFINITY || *truth > big(found.next_down());
+    let is_below = found == f64::INFINITY || *truth < big(found.next_up());
+    if truth.is_nan() { found.is_nan() } else { !found.is_nan() && is_above && is_below }
+}
+
+/// Checks a function against its true values, or against Rust's where `precise` gives none or an
+/// argument is zero, infinite or NaN.
+fn check(
+    name: &str,
+    pairs: &[(f64, f64)],
+    oracle: impl Fn(f64, f64) -> f64,
+    precise: impl Fn(BigFloat, BigFloat, &mut Consts) -> Option<BigFloat> + Sync,
+) {
+    let truth = |cache: &mut Consts, &(x, y): &(f64, f64)| {
+        let is_ordinary = [x, y].iter().all(|&value| value.is_finite() && value != 0.0);
+        is_ordinary.then(|| precise(big(x), big(y), cache)).flatten()
+    };
+    let new_cache = || Consts::new().expect("there is memory");
+    let truths: Vec<_> = pairs.par_iter().map_init(new_cache, truth).collect();
     let questions: Vec<_> = pairs.iter().map(|&(x, y)| question(name, x, y)).collect();
     ask(&questions, |number, answer| {
-        let (x, y) = pairs[number];
-        let (found, expected) =
-            (f64::from_bits(answer.parse().expect("it is a number")), oracle(x, y));
-        let is_near = found.to_bits().abs_diff(expected.to_bits()) <= places;
-        assert!(
-            is_near || found.is_nan() && expected.is_nan(),
-            "{name}({x:e}, {y:e}) is {expected:e}, not {found:e}"
-        );
+        let ((x, y), found) =
+            (pairs[number], f64::from_bits(answer.parse().expect("it is a number")));
+        let is_right = match &truths[number] {
+            Some(truth) => is_faithful(found, truth),
+            None => is_same(found, oracle(x, y)),
+        };
+        assert!(is_right, "{name}({x:e}, {y:e}) is not {found:e}");
     });
 }
 
@@ -113,38 +151,61 @@ fn pairs() -> Vec<(f64, f64)> {
 
 #[test]
 fn functions_of_one_argument() {
-    // Where two places are allowed, the C library under Rust's own errs by as much.
-    let oracles: [(u64, &str, Oracle); 18] = [
-        (1, "sin", f64::sin),
-        (1, "cos", f64::cos),
-        (1, "tan", f64::tan),
-        (1, "asin", f64::asin),
-        (1, "acos", f64::acos),
-        (1, "atan", f64::atan),
-        (2, "sinh", f64::sinh),
-        (2, "cosh", f64::cosh),
-        (2, "tanh", f64::tanh),
-        (1, "exp", f64::exp),
-        (1, "exp2", f64::exp2),
-        (1, "expm1", f64::exp_m1),
-        (1, "log", f64::ln),
-        (1, "log2", f64::log2),
-        (2, "log10", f64::log10),
-        (1, "log1p", f64::ln_1p),
-        (1, "cbrt", f64::cbrt),
-        (0, "round", f64::round),
+    let oracles: [(&str, Oracle, Precise); 20] = [
+        ("sin", f64::sin, BigFloat::sin),
+        ("cos", f64::cos, BigFloat::cos),
+        ("tan", f64::tan, BigFloat::tan),
+        ("asin", f64::asin, BigFloat::asin),
+        ("acos", f64::acos, BigFloat::acos),
+        ("atan", f64::atan, BigFloat::atan),
+        ("sinh", f64::sinh, BigFloat::sinh),
+        ("cosh", f64::cosh, BigFloat::cosh),
+        ("tanh", f64::tanh, BigFloat::tanh),
+        ("asinh", f64::asinh, BigFloat::asinh),
+        ("acosh", f64::acosh, BigFloat::acosh),
+        ("atanh", f64::atanh, BigFloat::atanh),
+        ("exp", f64::exp, BigFloat::exp),
+        ("exp2", f64::exp2, |x, bits, mode, cache| big(2.0).pow(x, bits, mode, cache)),
+        ("expm1", f64::exp_m1, |x, bits, mode, cache| {
+            x.exp(bits + lost(x), mode, cache).sub(&big(1.0), bits, mode)
+        }),
+        ("log", f64::ln, BigFloat::ln),
+        ("log2", f64::log2, BigFloat::log2),
+        ("log10", f64::log10, BigFloat::log10),
+        ("log1p", f64::ln_1p, |x, bits, mode, cache| {
+            x.add(&big(1.0), bits + lost(x), mode).ln(bits, mode, cache)
+        }),
+        ("cbrt", f64::cbrt, |x, bits, mode, _| x.cbrt(bits, mode)),
     ];
-    let pairs = pairs();
-    for (places, name, oracle) in oracles {
-        within(places, name, &pairs, |x, _| oracle(x));
+    let pairs: Vec<_> = values(4).into_iter().map(|x| (x, 1.0)).collect();
+    for (name, oracle, precise) in oracles {
+        check(
+            name,
+            &pairs,
+            |x, _| oracle(x),
+            |x, _, cache| Some(precise(&x, BITS, ROUNDING, cache)),
+        );
     }
+    check("round", &pairs, |x, _| x.round(), |_, _, _| None);
+}
+
+/// How many bits of a small number are lost beside 1.
+fn lost(x: &BigFloat) -> usize {
+    x.exponent().map_or(0, |exponent| exponent.min(0).unsigned_abs() as usize)
 }
 
 #[test]
 fn functions_of_two_arguments() {
-    within(1, "atan2", &pairs(), f64::atan2);
-    within(1, "hypot", &pairs(), f64::hypot);
-    within(0, "remainder", &pairs(), |x, y| x % y);
+    check("atan2", &pairs(), f64::atan2, |y, x, cache| {
+        let angle = y.div(&x, BITS, ROUNDING).atan(BITS, ROUNDING, cache);
+        let half_turn = cache.pi(BITS, ROUNDING).mul(&y.signum(), BITS, ROUNDING);
+        Some(if x.is_negative() { angle.add(&half_turn, BITS, ROUNDING) } else { angle })
+    });
+    check("hypot", &pairs(), f64::hypot, |x, y, _| {
+        let [x, y] = [x, y].map(|side| side.powi(2, BITS, ROUNDING));
+        Some(x.add(&y, BITS, ROUNDING).sqrt(BITS, ROUNDING))
+    });
+    check("remainder", &pairs(), |x, y| x % y, |_, _, _| None);
 }
 
 #[test]
@@ -153,5 +214,10 @@ fn powers() {
     let exponents =
         |(x, y): (f64, f64)| [(x, y), (x, 700.0 / x.abs().ln()), (x, y.round() % 100.0)];
     let pairs: Vec<_> = pairs().into_iter().flat_map(exponents).collect();
-    within(1, "pow", &pairs, f64::powf);
+    check("pow", &pairs, f64::powf, |x, y, cache| {
+        let size = x.abs().pow(&y, BITS, ROUNDING, cache);
+        let is_odd = y.abs().rem(&big(2.0)) == big(1.0);
+        (x.is_positive() || y.is_int())
+            .then(|| if x.is_negative() && is_odd { -size } else { size })
+    });
 }
