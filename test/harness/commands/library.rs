@@ -1,6 +1,6 @@
-//! What `std` does as a program fails or ends, which its own tests cannot see.
+//! What the tests of `std` cannot see: what it does as a program fails or ends, and its comments.
 
-use std::fs::File;
+use std::fs::{self, File};
 
 use crate::driver::radc;
 use crate::{Folder, TARGETS};
@@ -65,5 +65,39 @@ fn output_to_a_full_device_fails_the_program() {
         command.arg("run").arg(folder.path("a.rad")).args(["--target", target]);
         let outcome = command.stdout(File::create("/dev/full").unwrap()).output().unwrap();
         assert_eq!(outcome.status.code(), Some(1), "{outcome:?}");
+    }
+}
+
+#[test]
+fn standard_input_can_be_read_as_a_file() {
+    let program = r#"
+        use std::{fs, io, stream, string};
+        fn main() throws (io::Error) {
+            let mut input = stream::reader(fs::stdin());
+            let mut line = string::new();
+            while try input.readLine(&mut line) { @print("<{}>", line); }
+        }"#;
+    let folder = Folder::with(&[("a.rad", program), ("input", "a\r\nb")]);
+    for target in TARGETS {
+        assert_eq!(folder.shell(&format!("$RADC run a.rad --target {target} < input")), "<a><b>");
+    }
+}
+
+#[test]
+fn each_export_has_a_comment_of_its_own() {
+    // No user sees these, and their names are those of a specification.
+    let tables = ["std/sys/", "std/wasm/wasi", "std/simd/lanes", "std/simd/memory", "rv64/isa"];
+    let list = fs::read_to_string("std.lib").unwrap();
+    for file in list.lines().filter(|file| !tables.iter().any(|table| file.contains(table))) {
+        let mut has_comment = false;
+        for line in fs::read_to_string(file).unwrap().lines() {
+            let has =
+                |word| !line.starts_with([' ', '/']) && line.split(' ').any(|own| own == word);
+            let is_item = ["fn", "constant", "static", "record", "union", "trait"].map(has);
+            let is_item = is_item.contains(&true);
+            assert!(has_comment || !(is_item && has("export")), "{file}: {line}");
+            has_comment =
+                line.starts_with("///") || has_comment && line.starts_with('@') && !is_item;
+        }
     }
 }
