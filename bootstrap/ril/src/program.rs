@@ -67,7 +67,7 @@ impl Data {
 pub enum Hook {
     /// `(w32 reason, w64 site)`: reports a failed `check`, and does not return.
     CheckFailed,
-    /// `(trail, w32 capacity, texts)`: learns where the calls that a panic prints are noted.
+    /// `(base, top, texts)`: learns where the calls that a panic prints are noted.
     Backtrace,
     /// Does an operation that the target lacks, at this type, given its operands. The optimiser may
     /// add a `blit` or a `fill` only where the target has it or its hook is there.
