@@ -194,11 +194,10 @@ impl<'a> Job<'a> {
         let optimise = self.source.level != Some(0);
         let options = radc_opt::Options { optimise, verify, limit: self.source.opt_limit };
         let mut program = self.timed("front end", || self.front_end())?;
-        let is_described =
-            program.sources.is_some() && program.target.os != Os::None && self.emit == Emit::Exe;
+        let is_described = program.sources.is_some() && matches!(self.emit, Emit::Exe | Emit::Obj);
         ensure!(
             is_described || !self.source.debug,
-            "-g is for a Linux or WASI executable built from source"
+            "-g is for an executable, a wasm module or an object that is built from source"
         );
         self.fit_roots(&mut program)?;
         self.timed("optimiser", || radc_opt::optimise(&mut program, &options));

@@ -1,4 +1,4 @@
-//! DWARF 4 for an executable: one unit with its lines, functions and types, and unwind tables.
+//! DWARF 4 for an executable or an object: one unit with its lines, functions and types, and unwind tables.
 
 mod frames;
 mod scopes;
@@ -8,7 +8,7 @@ use gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString, Sections,
     UnitEntryId,
 };
-use gimli::{DwAt, DwTag, Encoding, Format, LineEncoding, LittleEndian};
+use gimli::{DwAt, DwTag, Encoding, Format, LineEncoding, LittleEndian, SectionId};
 use radc_ril::debug::{Origin, Sources};
 use radc_ril::{Program, Site};
 
@@ -20,9 +20,9 @@ const ENCODING: Encoding = Encoding { address_size: 8, format: Format::Dwarf32, 
 /// A section's name and contents.
 pub type DebugSection = (&'static str, Vec<u8>);
 
-/// A function, as it lies in the executable.
+/// A function, as it lies in the file.
 struct Placed<'a> {
-    address: u64,
+    address: Address,
     size: u64,
     /// Each note, after the offset from which it holds.
     rows: Vec<(u64, Note)>,
@@ -38,23 +38,59 @@ struct Writer<'a> {
     pending: Vec<(u32, types::Unions, UnitEntryId)>,
 }
 
-/// The sections for a program, if it has its sources. `addresses` ends with the end of the code.
-pub fn sections(
+/// Where code lies: each function, and then its end.
+#[derive(Clone, Copy)]
+pub enum Places<'a> {
+    /// At these addresses.
+    Fixed(&'a [u64]),
+    /// At these distances from the start of an object's code, which is symbol 0.
+    Relocatable(&'a [u64]),
+}
+
+impl Places<'_> {
+    fn address(self, index: usize) -> Address {
+        match self {
+            Places::Fixed(addresses) => Address::Constant(addresses[index]),
+            Places::Relocatable(offsets) => {
+                Address::Symbol { symbol: 0, addend: offsets[index] as i64 }
+            }
+        }
+    }
+
+    fn total_size(self) -> u64 {
+        let (Places::Fixed(all) | Places::Relocatable(all)) = self;
+        all[all.len() - 1] - all[0]
+    }
+}
+
+/// The sections for an executable, if the program has its sources.
+pub fn sections<'a>(
     program: &Program,
     addresses: &[u64],
-    objects: &[Object],
-    notes: &[Option<Notes>],
+    functions: impl Iterator<Item = (&'a Object, &'a Option<Notes>)>,
 ) -> Vec<DebugSection> {
+    let blank = EndianVec::new(LittleEndian);
+    let written = write(program, Places::Fixed(addresses), functions, blank).into_iter();
+    written.map(|(id, section)| (id.name(), section.into_vec())).collect()
+}
+
+/// Writes each section that is not empty into a copy of `blank`.
+pub fn write<'a, W: gimli::write::Writer + Clone>(
+    program: &Program,
+    places: Places,
+    functions: impl Iterator<Item = (&'a Object, &'a Option<Notes>)>,
+    blank: W,
+) -> Vec<(SectionId, W)> {
     let Some(sources) = &program.sources else { return Vec::new() };
-    let (mut writer, mut frames) = (Writer::new(sources, addresses), frames::Frames::new());
-    for (index, (function, notes)) in program.functions.values().zip(notes).enumerate() {
+    let (mut writer, mut frames) = (Writer::new(sources, places), frames::Frames::new());
+    for ((id, function), (object, notes)) in program.functions.iter().zip(functions) {
         let Some(Notes { list, variables }) = notes else { continue };
-        let object = &objects[index];
         let row =
             |&(label, note): &(u32, u32)| (object.offset(label).into(), list[note as usize - 1]);
         let rows = object.marks.iter().map(row).collect();
-        let placed = Placed { address: addresses[index], size: object.size(), rows, variables };
-        frames.add(&placed, program.entry.is_some_and(|entry| entry.as_u32() as usize == index));
+        let address = places.address(id.as_u32() as usize);
+        let placed = Placed { address, size: object.size(), rows, variables };
+        frames.add(&placed, program.entry == Some(id));
         if let Some(origin) = &function.debug {
             writer.lines(origin, &placed);
             writer.function(&function.name, origin, &placed);
@@ -62,20 +98,20 @@ pub fn sections(
     }
     writer.finish_types();
 
-    let mut sections = Sections::new(EndianVec::new(LittleEndian));
+    let mut sections = Sections::new(blank.clone());
     writer.dwarf.write(&mut sections).expect("the entries are whole");
     frames.table.write_debug_frame(&mut sections.debug_frame).expect("offsets fit their fields");
     let mut written = Vec::new();
     let Ok(()) = sections.for_each_mut::<_, std::convert::Infallible>(|id, section| {
-        written.push((id.name(), section.take()));
+        written.push((id, std::mem::replace(section, blank.clone())));
         Ok(())
     });
-    written.retain(|(_, bytes)| !bytes.is_empty());
+    written.retain(|(_, section)| section.len() > 0);
     written
 }
 
 impl<'a> Writer<'a> {
-    fn new(sources: &'a Sources, addresses: &[u64]) -> Writer<'a> {
+    fn new(sources: &'a Sources, places: Places) -> Writer<'a> {
         let name = &sources.root;
         let text = |text: &String| LineString::String(text.clone().into_bytes());
         let lines = LineEncoding { minimum_instruction_length: 2, ..LineEncoding::default() };
@@ -94,7 +130,7 @@ impl<'a> Writer<'a> {
         writer.set_text(root, gimli::DW_AT_comp_dir, &sources.folder);
         // Of the languages that debuggers know, Rust has the nearest paths, values and unions.
         writer.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_Rust));
-        writer.set_extent(root, addresses[0], addresses[addresses.len() - 1] - addresses[0]);
+        writer.set_extent(root, places.address(0), places.total_size());
         writer
     }
 
@@ -121,8 +157,8 @@ impl<'a> Writer<'a> {
         self.set(entry, name, AttributeValue::Udata(number.into()));
     }
 
-    fn set_extent(&mut self, entry: UnitEntryId, address: u64, size: u64) {
-        self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(address)));
+    fn set_extent(&mut self, entry: UnitEntryId, address: Address, size: u64) {
+        self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(address));
         self.set_number(entry, gimli::DW_AT_high_pc, size);
     }
 
@@ -134,7 +170,7 @@ impl<'a> Writer<'a> {
     /// Code of no known position counts as the declaration's. The prologue ends where a statement's starts.
     fn lines(&mut self, origin: &Origin, placed: &Placed) {
         let lines = &mut self.dwarf.unit.line_program;
-        lines.begin_sequence(Some(Address::Constant(placed.address)));
+        lines.begin_sequence(Some(placed.address));
         let (mut last, mut in_prologue) = (None, true);
         for &(offset, Note { position, .. }) in &placed.rows {
             let site = if position.site.line == 0 { origin.site } else { position.site };

@@ -70,7 +70,7 @@ pub fn emit(program: &Program, options: &Options) -> Vec<u8> {
     let (mut objects, notes): (Vec<_>, Vec<_>) =
         compile(program, options, Some(&layout), assemble).into_iter().unzip();
     let image = link::link(program, &mut layout, &mut objects);
-    let debug = dwarf::sections(program, &image.addresses, &objects, &notes);
+    let debug = dwarf::sections(program, &image.addresses, objects.iter().zip(&notes));
     elf::executable(program, &layout, &image, options.strip, &debug).expect("names hold no NUL")
 }
 

@@ -16,7 +16,7 @@ pub use file::object_file;
 
 use crate::isa::{Inst, Opcode};
 use crate::object::{JUMP_REACH, Object};
-use crate::rewrite::Code;
+use crate::rewrite::{Code, Notes};
 use crate::{Options, compile};
 
 /// `jalr zero, 0(ra)`
@@ -72,6 +72,7 @@ enum Extra {
 #[derive(Default)]
 struct Assembled {
     object: Object,
+    notes: Option<Notes>,
     extras: Vec<Extra>,
     /// For each entry of its jump tables, the first entry of that table.
     table_starts: Vec<usize>,
@@ -131,6 +132,7 @@ fn assemble(insts: &[Inst], code: &Code, function_count: usize) -> Assembled {
     let insts: Vec<Inst> = insts.iter().map(renumber).collect();
     Assembled {
         object: Object::assemble(&insts, code.label_count, &code.tables),
+        notes: code.notes.clone(),
         extras,
         table_starts,
     }
@@ -185,6 +187,11 @@ impl<'a> Sections<'a> {
             places[id] = Some((home(data), offset));
         }
         Sections { program, sections, functions, offsets, tables, places }
+    }
+
+    /// What a debugger is told of each function.
+    fn described(&self) -> impl Iterator<Item = (&Object, &Option<Notes>)> {
+        self.functions.iter().map(|function| (&function.object, &function.notes))
     }
 
     fn place(&self, id: DataId) -> (Home, u64) {

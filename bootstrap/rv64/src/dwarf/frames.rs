@@ -1,7 +1,7 @@
 //! Unwind tables. Blocks lie in any order, so each row says how its frame differs from the last.
 
 use gimli::write::{
-    Address, CallFrameInstruction, CieId, CommonInformationEntry, FrameDescriptionEntry, FrameTable,
+    CallFrameInstruction, CieId, CommonInformationEntry, FrameDescriptionEntry, FrameTable,
 };
 use gimli::{Encoding, Register};
 
@@ -31,8 +31,7 @@ impl Frames {
     /// The entry of the program has no caller.
     pub fn add(&mut self, function: &Placed, is_entry: bool) {
         use CallFrameInstruction::{Cfa, Offset, SameValue, Undefined};
-        let mut entry =
-            FrameDescriptionEntry::new(Address::Constant(function.address), function.size as u32);
+        let mut entry = FrameDescriptionEntry::new(function.address, function.size as u32);
         let mut last = Unwinding::NONE;
         for &(offset, note) in &function.rows {
             let (old, new) = (std::mem::replace(&mut last, note.unwinding), note.unwinding);

@@ -68,7 +68,7 @@ impl Writer<'_> {
         &mut self,
         parent: UnitEntryId,
         call: Option<(&str, Site)>,
-        address: u64,
+        address: Address,
         extent: &[(u64, u64)],
     ) -> UnitEntryId {
         let entry = match call {
@@ -78,7 +78,7 @@ impl Writer<'_> {
         if let Some((_, site)) = call {
             self.set_site(entry, [gimli::DW_AT_call_file, gimli::DW_AT_call_line], site);
         }
-        let base = Range::BaseAddress { address: Address::Constant(address) };
+        let base = Range::BaseAddress { address };
         let ranges = extent.iter().map(|&(begin, end)| Range::OffsetPair { begin, end });
         let list =
             self.dwarf.unit.ranges.add(RangeList([base].into_iter().chain(ranges).collect()));

@@ -10,7 +10,7 @@ use super::{HOMES, Home, Sections, Target};
 use crate::isa::{Inst, Opcode, Reg, encode, split};
 use crate::layout::{Layout, PAGE, Section};
 use crate::link::Image;
-use crate::{Options, elf};
+use crate::{Options, dwarf, elf};
 
 const STACK_SIZE: u64 = 1 << 20;
 /// The bytes kept for the start-up code.
@@ -52,52 +52,72 @@ pub fn link_bare(program: &Program, options: &Options, base: u64, container: Con
         start - base
     });
     sections.write_code(starts);
-    let zeroed = starts[Home::Zeroed as usize];
-    let mut memory = vec![0; zeroed as usize];
-    for (section, start) in sections.sections.iter().zip(starts) {
-        memory[start as usize..][..section.bytes.len()].copy_from_slice(&section.bytes);
-    }
-    for (home, offset, target) in sections.pointers() {
-        let Target::Inside(to, distance) = target else { unreachable!("there are no imports") };
-        let address = (base + starts[to as usize]).wrapping_add_signed(distance);
-        memory[(starts[home as usize] + offset) as usize..][..8]
-            .copy_from_slice(&address.to_le_bytes());
-    }
-    let guard = (end - base).next_multiple_of(PAGE);
-    let entry = sections.offsets[program.entry.expect("it is a program").index()];
-    let words = start_up(zeroed, guard, entry);
-    memory
-        .iter_mut()
-        .zip(words.iter().flat_map(|word| word.to_le_bytes()))
-        .for_each(|(byte, code)| *byte = code);
+    let map = Map { base, starts, guard: (end - base).next_multiple_of(PAGE) };
+    let memory = map.memory(&sections);
     if container == Container::Flat {
         return memory;
     }
-
-    let between = |start: u64, end: u64| Section {
-        address: base + start,
-        offset: PAGE + start,
-        size: end - start,
-    };
-    let [_, read_only, _, writable, _] = starts;
-    let mut layout = Layout {
-        text: between(0, sections.sections[Home::Text as usize].size),
-        rodata: between(read_only, writable),
-        data: between(writable, zeroed),
-        bss: between(zeroed, guard + PAGE + STACK_SIZE),
-        ..Layout::default()
-    };
-    for id in program.data.keys() {
-        let (home, offset) = sections.place(id);
-        layout.addresses[id] = base + starts[home as usize] + offset;
-    }
-    let addresses = sections.offsets.iter().map(|offset| base + offset).collect();
     let image = Image {
         bytes: [vec![0; PAGE as usize], memory].concat(),
-        addresses,
+        addresses: sections.offsets.iter().map(|offset| base + offset).collect(),
         start_up: base..base + START_UP_SIZE,
     };
-    elf::executable(program, &layout, &image, options.strip, &[]).expect("names hold no NUL")
+    let debug = dwarf::sections(program, &image.addresses, sections.described());
+    elf::executable(program, &map.layout(&sections), &image, options.strip, &debug)
+        .expect("names hold no NUL")
+}
+
+/// The distances from the base address of each section and of the guard page.
+struct Map {
+    base: u64,
+    starts: [u64; HOMES.len()],
+    guard: u64,
+}
+
+impl Map {
+    /// The bytes from the base address up to the zeroed data.
+    fn memory(&self, sections: &Sections) -> Vec<u8> {
+        let Map { base, starts, guard } = *self;
+        let zeroed = starts[Home::Zeroed as usize];
+        let mut memory = vec![0; zeroed as usize];
+        let mut put =
+            |at: u64, bytes: &[u8]| memory[at as usize..][..bytes.len()].copy_from_slice(bytes);
+        for (section, start) in sections.sections.iter().zip(starts) {
+            put(start, &section.bytes);
+        }
+        for (home, offset, target) in sections.pointers() {
+            let Target::Inside(to, distance) = target else { unreachable!("there are no imports") };
+            let address = (base + starts[to as usize]).wrapping_add_signed(distance);
+            put(starts[home as usize] + offset, &address.to_le_bytes());
+        }
+        let entry = sections.offsets[sections.program.entry.expect("it is a program").index()];
+        for (word, at) in start_up(zeroed, guard, entry).into_iter().zip((0..).step_by(4)) {
+            put(at, &word.to_le_bytes());
+        }
+        memory
+    }
+
+    fn layout(&self, sections: &Sections) -> Layout {
+        let Map { base, starts, guard } = *self;
+        let between = |start: u64, end: u64| Section {
+            address: base + start,
+            offset: PAGE + start,
+            size: end - start,
+        };
+        let [_, read_only, _, writable, zeroed] = starts;
+        let mut layout = Layout {
+            text: between(0, sections.sections[Home::Text as usize].size),
+            rodata: between(read_only, writable),
+            data: between(writable, zeroed),
+            bss: between(zeroed, guard + PAGE + STACK_SIZE),
+            ..Layout::default()
+        };
+        for id in sections.program.data.keys() {
+            let (home, offset) = sections.place(id);
+            layout.addresses[id] = base + starts[home as usize] + offset;
+        }
+        layout
+    }
 }
 
 /// The code at the base address, given distances from there.

@@ -2,6 +2,8 @@
 //! distances within the code alone and never brings in `gp`.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use gimli::LittleEndian;
+use gimli::write::{EndianVec, RelocateWriter, RelocationTarget};
 use object::elf::*;
 use object::write::{self, Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
 use object::{
@@ -12,6 +14,7 @@ use radc_ril::{FuncId, Linkage, Program};
 
 use super::{Fixup, HOMES, Home, Sections, Target};
 use crate::Options;
+use crate::dwarf::{self, Places};
 
 /// What turns an `addi` into an `ld` with the same registers and offset.
 const ADDI_TO_LD: u32 = 0x13 ^ 0x3003;
@@ -20,6 +23,29 @@ struct Writer {
     file: write::Object<'static>,
     sections: [SectionId; HOMES.len()],
     imports: SecondaryMap<FuncId, Option<SymbolId>>,
+}
+
+/// A section of DWARF, with the places that a linker must fill in.
+#[derive(Clone)]
+struct DebugSection {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<gimli::write::Relocation>,
+}
+
+impl RelocateWriter for DebugSection {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.bytes
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.bytes
+    }
+
+    fn relocate(&mut self, relocation: gimli::write::Relocation) {
+        self.relocations.push(relocation);
+    }
 }
 
 /// Builds an object file for a C toolchain to link.
@@ -39,8 +65,9 @@ pub fn object_file(program: &Program, options: &Options) -> Vec<u8> {
     fixups.iter().for_each(|fixup| writer.relocate_code(fixup));
     for (home, offset, target) in sections.pointers() {
         let target = writer.resolve(target);
-        writer.relocate(home, offset, target, R_RISCV_64);
+        writer.relocate(writer.sections[home as usize], offset, target, R_RISCV_64);
     }
+    writer.describe(&sections);
     writer.file.write().expect("the sections and symbols are well formed")
 }
 
@@ -125,6 +152,30 @@ impl Writer {
         }
     }
 
+    /// Adds DWARF, if the program has its sources.
+    fn describe(&mut self, sections: &Sections) {
+        let blank = DebugSection { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() };
+        let places = Places::Relocatable(&sections.offsets);
+        let written = dwarf::write(sections.program, places, sections.described(), blank);
+        let mut ids = std::collections::BTreeMap::new();
+        for (name, section) in &written {
+            let id = self.file.add_section(Vec::new(), name.name().into(), SectionKind::Debug);
+            self.file.append_section_data(id, section.bytes.slice(), 1);
+            ids.insert(*name, id);
+        }
+        for (name, section) in &written {
+            for relocation in &section.relocations {
+                let target = self.file.section_symbol(match relocation.target {
+                    RelocationTarget::Symbol(_) => self.sections[Home::Text as usize],
+                    RelocationTarget::Section(other) => ids[&other],
+                });
+                let kind = if relocation.size == 8 { R_RISCV_64 } else { R_RISCV_32 };
+                let offset = relocation.offset as u64;
+                self.relocate(ids[name], offset, (target, relocation.addend), kind);
+            }
+        }
+    }
+
     /// The symbol and the addend that stand for a target.
     fn resolve(&mut self, target: Target) -> (SymbolId, i64) {
         match target {
@@ -137,16 +188,14 @@ impl Writer {
 
     fn relocate(
         &mut self,
-        home: Home,
+        section: SectionId,
         offset: u64,
         (symbol, addend): (SymbolId, i64),
         r_type: RelocationType,
     ) {
         let relocation =
             Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type } };
-        self.file
-            .add_relocation(self.sections[home as usize], relocation)
-            .expect("ELF takes any relocation");
+        self.file.add_relocation(section, relocation).expect("ELF takes any relocation");
     }
 
     fn relocate_code(&mut self, &Fixup { offset, target, is_call }: &Fixup) {
@@ -155,8 +204,8 @@ impl Writer {
             Target::Import(_) => R_RISCV_GOT_HI20,
             Target::Inside(..) => R_RISCV_PCREL_HI20,
         };
-        let target = self.resolve(target);
-        self.relocate(Home::Text, offset, target, kind);
+        let (text, target) = (self.sections[Home::Text as usize], self.resolve(target));
+        self.relocate(text, offset, target, kind);
         if !is_call {
             // The low half names the place of the high half, not the target.
             let label = self.symbol(
@@ -165,7 +214,7 @@ impl Writer {
                 Some((Home::Text, offset, 0)),
             );
             self.file.symbol_mut(label).kind = SymbolKind::Label;
-            self.relocate(Home::Text, offset + 4, (label, 0), R_RISCV_PCREL_LO12_I);
+            self.relocate(text, offset + 4, (label, 0), R_RISCV_PCREL_LO12_I);
         }
     }
 }
