@@ -28,6 +28,7 @@ const PROMOTE: Step = Pass("promote", promote::run);
 const THREAD: Step = Pass("thread", thread::run);
 const PREHEADERS: Step = Pass("preheaders", preheaders::run);
 const HOIST: Step = Pass("hoist", hoist::run);
+const FLATTEN: Step = Pass("flatten", unroll::flatten);
 const SELECT: Step = Pass("select", select::run);
 const COMPACT: Step = Pass("compact", compact::run);
 const SIMPLIFY: &[Step] =
@@ -64,8 +65,11 @@ pub const LATE: &[Step] = &[
                 may_grow,
                 &[
                     PREHEADERS,
-                    Pass("flatten", unroll::flatten),
-                    IfChanged(&[Simplify, PROMOTE, THREAD, CLEAN, PREHEADERS]),
+                    FLATTEN,
+                    // The loop around a flattened one may now be short enough too.
+                    IfChanged(&[
+                        Simplify, PREHEADERS, FLATTEN, CLEAN, PROMOTE, THREAD, CLEAN, PREHEADERS,
+                    ]),
                     HOIST,
                     Pass("cache", cache::run),
                     IfChanged(&[PROMOTE, Simplify, PREHEADERS]),

@@ -143,9 +143,18 @@ impl Simplifier<'_> {
         // The operands of "has not got there yet", for a value of the counter.
         let short = |value: Value| if step > 0 { [value, limit] } else { [limit, value] };
         for less in [Cond::Ult, Cond::Slt] {
-            let inclusive = counter == param;
+            // `next <= limit` is `param < limit`, unless the limit is where the counter wraps.
+            let least = if less == Cond::Slt {
+                1 << (self.function.type_of(param).bits() - 1)
+            } else {
+                0u64
+            };
+            let reaches = cond == less.negated()
+                && [b, a] == short(next)
+                && !self.facts.range(limit).contains(least.wrapping_sub((step > 0).into()));
+            let inclusive = counter == param || reaches;
             let ([x, y], [low, high]) = (short(first.0), short(param));
-            let tested = cond == Cond::Ne || (cond == less && [a, b] == short(counter));
+            let tested = reaches || cond == Cond::Ne || (cond == less && [a, b] == short(counter));
             if !inclusive && tested && self.facts.decide(less, x, y) == Some(true) {
                 self.facts.assume(self.function, less, low, high);
             } else if inclusive && tested && self.facts.decide(less, y, x) == Some(false) {
@@ -154,7 +163,8 @@ impl Simplifier<'_> {
                 continue;
             }
             self.assume_monotonic(param, first, step, less == Cond::Slt);
-            if let Exit::Branch { cond, .. } = &mut self.function[latch.block].exit {
+            if let Exit::Branch { cond, operands, .. } = &mut self.function[latch.block].exit {
+                *operands = if reaches { [param, limit] } else { *operands };
                 *cond = if latch.index == 0 { Cond::Ne } else { Cond::Eq };
             }
             return;
