@@ -1,7 +1,5 @@
 //! Small tools for changing a function in place.
 
-use std::convert::Infallible;
-
 use radc_ril::{Block, BlockData, Cfg, Cond, Edge, Exit, Function, Inst, Op, Type, Value};
 
 /// Adds instructions at the end of a block.
@@ -41,27 +39,18 @@ impl Cursor<'_> {
 
 /// Shows each instruction to `visit`, with a cursor just before it. It is dropped if `visit` says
 /// that it has been replaced.
-pub fn rewrite_insts<E>(
-    function: &mut Function,
-    mut visit: impl FnMut(&mut Cursor, Value) -> Result<bool, E>,
-) -> Result<(), E> {
+pub fn rewrite(function: &mut Function, mut visit: impl FnMut(&mut Cursor, Value) -> bool) {
     let mut insts = Vec::new();
     for block in function.blocks.keys() {
         insts.clear();
         insts.append(&mut function[block].insts);
         for &value in &insts {
             function.follow(value);
-            if !visit(&mut Cursor { function, block }, value)? {
+            if !visit(&mut Cursor { function, block }, value) {
                 function[block].insts.push(value);
             }
         }
     }
-    Ok(())
-}
-
-/// [`rewrite_insts`], for a visit that cannot fail.
-pub fn rewrite(function: &mut Function, mut visit: impl FnMut(&mut Cursor, Value) -> bool) {
-    let Ok(()) = rewrite_insts::<Infallible>(function, |cursor, value| Ok(visit(cursor, value)));
 }
 
 /// Empties the blocks that nothing leads to, so that a scan of all blocks finds nothing in them.

@@ -87,3 +87,13 @@ fn a_fault_in_ril_has_a_line_and_column() {
         "bad.ril:3:9",
     );
 }
+
+#[test]
+fn an_operation_that_has_no_hook_is_refused_and_not_dropped() {
+    let program = "entry $start; fn $start(w64 %stack) {
+        @entry clz w64 %zeros %stack; ecall w64 %none 94(%zeros); unreachable; }";
+    let folder = Folder::with(&[("a.ril", program)]);
+    for flags in ["", "-O0"] {
+        folder.fails(&format!("build a.ril {flags}"), 1, "riscv64 has no `clz w64`");
+    }
+}

@@ -17,19 +17,25 @@ impl Hooks {
         Hooks { target: program.target, bodies: bodies.collect() }
     }
 
-    /// Replaces the lacking operations that `wanted` picks. Fails at one that has no body.
+    /// Replaces the lacking operations that `wanted` picks. Any that has no body stays as it is, and
+    /// the first such is the error.
     pub fn substitute(
         &self,
         function: &mut Function,
         wanted: impl Fn(Op) -> bool,
     ) -> Result<(), Inst> {
-        crate::edit::rewrite_insts(function, |cursor, value| {
+        let mut missing = None;
+        crate::edit::rewrite(function, |cursor, value| {
             let inst = cursor.function[value];
             if self.target.supports(inst.op, inst.ty) || !wanted(inst.op) {
-                return Ok(false);
+                return false;
             }
             let body = self.bodies.iter().find(|body| (body.0, body.1) == (inst.op, inst.ty));
-            let callee = cursor.add(Inst::function(self.target.pointer(), body.ok_or(inst)?.2));
+            let Some(&(_, _, body)) = body else {
+                missing.get_or_insert(inst);
+                return false;
+            };
+            let callee = cursor.add(Inst::function(self.target.pointer(), body));
             let mut operands = [&[callee], inst.operands()].concat();
             // `fill` ignores all but the low bits of its byte, but its body takes a `u8`.
             if inst.op == Op::Fill {
@@ -41,7 +47,8 @@ impl Hooks {
                 cursor.function[value] = Inst::leaf(Op::Result, inst.result, 0);
                 cursor.function.call_mut(call).results.push(value);
             }
-            Ok(true)
-        })
+            true
+        });
+        missing.map_or(Ok(()), Err)
     }
 }
