@@ -82,3 +82,34 @@ fn examples_in_comments_are_tests() {
         assert!(outcome.status == Some(1) && report.ends_with("1 passed, 2 failed\n"), "{report}");
     }
 }
+
+#[test]
+fn the_self_hosted_compilers_jumps_reach_across_any_function() {
+    // These pass the reach of a compressed jump, of a branch and of a `jal`.
+    for steps in [200, 1000, 120_000] {
+        let long_arm = "set x = x * 3 + 1 ^ x >> 7;\n".repeat(steps);
+        let program = format!(
+            "fn earlier(x: u64) -> u64 {{ return x + 1; }}
+            fn main() {{
+                let mut x = earlier(0);
+                for i in 0..9 as u32 {{
+                    match i % 5 {{
+                        case 0 => set x = later(x), case 1 => {{ {long_arm} }} case 2 => continue,
+                        case 3 => set x += [1, 2][i % 2] as u64, else => set x = earlier(x),
+                    }}
+                }}
+                @print(\"{{}}\", x);
+            }}
+            fn later(x: u64) -> u64 {{ return 2 * earlier(x); }}"
+        );
+        let folder = Folder::with(&[("far.rad", &program)]);
+        let long_arm =
+            |x| (0..steps).fold(x, |x: u64, _| x.wrapping_mul(3).wrapping_add(1) ^ (x >> 7));
+        let later = |x: u64| x.wrapping_add(1).wrapping_mul(2);
+        let expected = long_arm(later(long_arm(later(1)).wrapping_add(3))).wrapping_add(1);
+        assert_eq!(
+            folder.succeeds("run far.rad --self-hosted --target riscv64"),
+            expected.to_string()
+        );
+    }
+}
