@@ -53,7 +53,7 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
     });
     let hooks = program.hooks.iter().map(|&(hook, id)| match hook {
         Hook::CheckFailed => (id, vec![Type::W32, Type::W64], vec![]),
-        Hook::Backtrace => (id, vec![pointer, Type::W32, pointer], vec![]),
+        Hook::Backtrace => (id, vec![pointer; 3], vec![]),
         Hook::Op(Op::Blit, _) => (id, vec![pointer; 3], vec![]),
         Hook::Op(Op::Fill, _) => (id, vec![pointer, Type::W32, pointer], vec![]),
         Hook::Op(op, ty) => (id, vec![ty; op.arity()], vec![ty]),
