@@ -13,6 +13,7 @@ use radc_rv64::Container;
 use radc_tools::bindings;
 
 use crate::arguments::{Emit, Source};
+use crate::backtrace::StackMap;
 use crate::{diagnostics, files, library, self_hosted, source_map, wasm_input};
 
 /// Where memory starts on QEMU's `virt` machine, and on most boards.
@@ -38,6 +39,8 @@ pub struct Job<'a> {
     pub wants_backtraces: bool,
     /// What `-g` makes beside a wasm module.
     pub source_map: OnceLock<Vec<u8>>,
+    /// What gives a wasm module its backtraces without `-g`.
+    pub stack_map: OnceLock<StackMap>,
 }
 
 /// Whether a path has this extension.
@@ -73,6 +76,7 @@ impl<'a> Job<'a> {
             shows_warnings: false,
             wants_backtraces: false,
             source_map: OnceLock::new(),
+            stack_map: OnceLock::new(),
         }
     }
 
@@ -201,10 +205,7 @@ impl<'a> Job<'a> {
         );
         self.fit_roots(&mut program)?;
         self.timed("optimiser", || radc_opt::optimise(&mut program, &options));
-        radc_opt::add_backtraces(&mut program);
-        if !self.source.debug && program.sources.take().is_some() {
-            program.functions.values_mut().for_each(|function| function.debug = None);
-        }
+        self.prepare_backtraces(&mut program);
         let bytes = match self.emit {
             Emit::Ril => program.to_string().into_bytes(),
             Emit::Rilb => binary::encode(&program.to_string()),
@@ -219,6 +220,17 @@ impl<'a> Job<'a> {
         // The process is short-lived, and freeing each block of each function takes time.
         std::mem::forget(program);
         Ok(bytes)
+    }
+
+    /// Has a program keep a trail of its calls, unless our own engine is to walk its stack.
+    fn prepare_backtraces(&self, program: &mut Program) {
+        if self.source.debug {
+            radc_opt::add_backtraces(program);
+        } else if program.target.arch == Arch::Riscv64 && program.sources.is_some() {
+            radc_opt::add_backtraces(program);
+            program.sources = None;
+            program.functions.values_mut().for_each(|function| function.debug = None);
+        }
     }
 
     /// Sees that RIL has the roots that the output needs. Without any, it exports every function.
@@ -280,8 +292,12 @@ impl<'a> Job<'a> {
         let options = radc_wasm::Options { strip: self.source.strip };
         let (module, sites) =
             radc_wasm::emit_with_sites(program, &options).map_err(|error| self.locate(error))?;
-        if let Some(sources) = &program.sources {
-            _ = self.source_map.set(source_map::encode(sources, &sites)?);
+        match &program.sources {
+            Some(sources) if self.source.debug => {
+                _ = self.source_map.set(source_map::encode(sources, &sites)?)
+            }
+            Some(sources) => _ = self.stack_map.set(StackMap::new(program, sources, sites)),
+            None => {}
         }
         Ok(if self.emit == Emit::Asm {
             wasmprinter::print_bytes(module)?.into_bytes()

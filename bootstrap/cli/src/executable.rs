@@ -41,7 +41,8 @@ impl Executable {
                     Streams::Capture => radc_emulator::Streams::Capture,
                 };
                 let exit = program.run(args, streams, Stats::Off)?;
-                Ok(Exit { status: exit.status, stdout: exit.stdout, stderr: exit.stderr })
+                let radc_emulator::Exit { status, stdout, stderr, .. } = exit;
+                Ok(Exit { status, stdout, stderr, ..Exit::default() })
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cache;
+mod backtrace;
 mod commands;
 mod compile;
 mod diagnostics;

@@ -6,12 +6,13 @@ use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use radc_ril::Site;
 use radc_ril::debug::Sources;
+use radc_wasm::Sites;
 use sourcemap::SourceMapBuilder;
 
 use crate::library;
 
 /// The map, as JSON. It holds the sources' text, so a browser need not fetch them.
-pub fn encode(sources: &Sources, sites: &[(u32, Site)]) -> Result<Vec<u8>> {
+pub fn encode(sources: &Sources, sites: &Sites) -> Result<Vec<u8>> {
     let mut map = SourceMapBuilder::new(None);
     let ids: Vec<u32> = sources.files.iter().map(|file| map.add_source(file)).collect();
     for (&id, file) in ids.iter().zip(&sources.files) {
@@ -20,7 +21,8 @@ pub fn encode(sources: &Sources, sites: &[(u32, Site)]) -> Result<Vec<u8>> {
             || library::FILES.iter().find(|(path, _)| path == file).map(|&(_, text)| text);
         map.set_source_contents(id, on_disk.as_deref().or_else(embedded));
     }
-    for &(offset, Site { file, line, column }) in sites {
+    for &(offset, _, position) in sites {
+        let Site { file, line, column } = position.site;
         let source = (line != 0).then(|| ids[file as usize]);
         map.add_raw(
             0,

@@ -5,15 +5,14 @@
 //! text, with a line for each function that is active at that point of the source. A variable, the
 //! top, points to the last entry.
 //!
-//! A function reads the top once, before its first call, to find its own entry. Before each call it
-//! fills that entry and makes it the top. So nothing need be undone afterwards, unless the program
-//! can also end between calls, as it does on Linux at a bad address.
+//! A function reads the top once, before its first call, to find its own entry. For each call it
+//! fills that entry, and makes it the top while the call lasts.
 
 use std::fmt::Write;
 use std::mem::take;
 
 use cranelift_entity::SecondaryMap;
-use radc_ril::debug::Position;
+use radc_ril::debug::{Position, Scope};
 use radc_ril::{
     Alias, Block, Cfg, Data, DataId, Dominators, Edge, Exit, FuncId, Function, Hook, Inst, Op, Os,
     Program, Relocation, Site, Symbol, Type, Value,
@@ -34,17 +33,8 @@ struct Tracer<'a> {
     pointer: Type,
     trail: DataId,
     top: DataId,
-    /// The functions that never panic, where no other end prints the trail.
-    quiet: Option<SecondaryMap<FuncId, bool>>,
     check_failed: Option<FuncId>,
     files: &'a [String],
-}
-
-/// What a function has read of the trail.
-#[derive(Clone, Copy)]
-struct Entries {
-    callers: Value,
-    own: Value,
 }
 
 /// A constant that is to hold the offset of a text.
@@ -60,10 +50,9 @@ pub fn add_backtraces(program: &mut Program) {
     let trail = program.data.push(variable(ENTRY_SIZE * (CAPACITY + 1)));
     let relocations = vec![Relocation { offset: 0, symbol: Symbol::Data(trail), addend: 0 }];
     let top = program.data.push(Data { relocations, ..variable(pointer.size()) });
-    let quiet = (program.target.os != Os::Linux).then(|| quiet_functions(program));
     let files = program.sources.as_ref().map_or(&[][..], |sources| &sources.files);
     let check_failed = program.hook(Hook::CheckFailed);
-    let tracer = Tracer { pointer, trail, top, quiet, check_failed, files };
+    let tracer = Tracer { pointer, trail, top, check_failed, files };
     let functions = program.functions.values_mut().into_slice();
     let mentions = functions.par_iter_mut().map(|function| tracer.instrument(function)).collect();
     let texts = program.data.push(gather_texts(functions, mentions));
@@ -92,31 +81,10 @@ fn gather_texts(functions: &mut [Function], mentions: Vec<Vec<Mention>>) -> Data
     Data { size: bytes.len() as u32, align: 1, bytes, ..Data::default() }
 }
 
-/// The functions that reach no check and no call through a pointer, which is how a panic prints
-/// the trail.
-fn quiet_functions(program: &Program) -> SecondaryMap<FuncId, bool> {
-    let (mut callers, mut loud) = (SecondaryMap::<FuncId, Vec<FuncId>>::new(), Vec::new());
-    for (id, function) in &program.functions {
-        for &value in function.blocks.values().flat_map(|block| &block.insts) {
-            match (function[value].op, function.direct_callee(value)) {
-                (Op::Call, Some(callee)) => callers[callee].push(id),
-                (Op::Call | Op::Check, _) => loud.push(id),
-                _ => {}
-            }
-        }
-    }
-    let mut quiet = SecondaryMap::with_default(true);
-    while let Some(id) = loud.pop() {
-        quiet[id] = false;
-        loud.append(&mut callers[id]);
-    }
-    quiet
-}
-
 impl Tracer<'_> {
     fn instrument(&self, function: &mut Function) -> Vec<Mention> {
         let mut mentions = Vec::new();
-        if function.blocks.is_empty() {
+        if function.debug.is_none() {
             return mentions;
         }
         if let Some(check_failed) = self.check_failed {
@@ -126,30 +94,30 @@ impl Tracer<'_> {
         }
         let entries = self.read_top(function);
         rewrite(function, |cursor, call| {
-            let is_traced = self.is_traced(cursor.function, call);
-            let Some(entries) = entries[cursor.block].filter(|_| is_traced) else { return false };
-            let text = self.describe(cursor.function, call);
+            let Function { name, debug: Some(origin), .. } = &*cursor.function else {
+                return false;
+            };
+            let is_call = cursor.function[call].op == Op::Call;
+            let Some(entry) = entries[cursor.block].filter(|_| is_call) else { return false };
+            let text = describe_call(name, &origin.scopes, origin.values[call], self.files);
             if text.is_empty() {
-                self.set_top(cursor, entries.callers);
                 return false;
             }
-            let offset = cursor.constant(Type::W32, 0);
-            mentions.push((offset, text));
-            cursor.add(Inst::store(Type::W32, entries.own, 0, offset, Alias::ANY));
-            self.set_top(cursor, entries.own);
-            cursor.function[cursor.block].insts.push(call);
-            if self.quiet.is_none() && !is_last(cursor.function, cursor.block) {
-                let callers = cursor.binary_with(Op::Add, entries.own, -i64::from(ENTRY_SIZE));
-                self.set_top(cursor, callers);
-            }
+            mentions.push((self.surround(cursor, call, entry), text));
             true
         });
         mentions
     }
 
-    fn is_traced(&self, function: &Function, value: Value) -> bool {
-        let is_quiet = |callee| self.quiet.as_ref().is_some_and(|quiet| quiet[callee]);
-        function[value].op == Op::Call && !function.direct_callee(value).is_some_and(is_quiet)
+    /// Adds a call, during which an entry is the top. Gives the constant that the entry holds.
+    fn surround(&self, cursor: &mut Cursor, call: Value, entry: Value) -> Value {
+        let offset = cursor.constant(Type::W32, 0);
+        cursor.add(Inst::store(Type::W32, entry, 0, offset, Alias::ANY));
+        self.set_top(cursor, entry);
+        cursor.function[cursor.block].insts.push(call);
+        let callers = cursor.binary_with(Op::Add, entry, -i64::from(ENTRY_SIZE));
+        self.set_top(cursor, callers);
+        offset
     }
 
     fn set_top(&self, cursor: &mut Cursor, entry: Value) {
@@ -157,12 +125,12 @@ impl Tracer<'_> {
         cursor.add(Inst::store(self.pointer, top, 0, entry, Alias::ANY));
     }
 
-    /// Gives each block with a call its entries. They are read in the nearest dominator that no
-    /// call can come before, so a path without calls reads nothing.
-    fn read_top(&self, function: &mut Function) -> SecondaryMap<Block, Option<Entries>> {
+    /// Gives each block with a call the function's entry. That is found in the nearest dominator
+    /// that no call can come before: so outside loops of calls, and on no path that has none.
+    fn read_top(&self, function: &mut Function) -> SecondaryMap<Block, Option<Value>> {
         let mut entries = SecondaryMap::new();
         let calls =
-            |&block: &Block| function[block].insts.iter().any(|&it| self.is_traced(function, it));
+            |&block: &Block| function[block].insts.iter().any(|&it| function[it].op == Op::Call);
         let callers: Vec<Block> = function.blocks.keys().filter(calls).collect();
         if callers.is_empty() {
             return entries;
@@ -181,13 +149,13 @@ impl Tracer<'_> {
         }
         for block in callers {
             let Some(reader) = readers[block] else { continue };
-            let read = *entries[reader].get_or_insert_with(|| self.read_entries(function, reader));
+            let read = *entries[reader].get_or_insert_with(|| self.next_entry(function, reader));
             entries[block] = Some(read);
         }
         entries
     }
 
-    fn read_entries(&self, function: &mut Function, block: Block) -> Entries {
+    fn next_entry(&self, function: &mut Function, block: Block) -> Value {
         let rest = take(&mut function[block].insts);
         function.follow(rest.first().copied().unwrap_or(Value::NONE));
         let (cursor, pointer) = (&mut Cursor { function, block }, self.pointer);
@@ -201,7 +169,7 @@ impl Tracer<'_> {
         let step = cursor.binary_with(Op::Shl, has_room, ENTRY_SIZE.ilog2().into());
         let own = cursor.binary(Op::Add, callers, step);
         function[block].insts.extend(rest);
-        Entries { callers, own }
+        own
     }
 
     /// Turns each check of a block into a branch to a call, which can then be traced.
@@ -229,32 +197,26 @@ impl Tracer<'_> {
         }
         function[block].exit = exit;
     }
-
-    /// A line for the function that holds a value, and one for each that it was inlined into.
-    fn describe(&self, function: &Function, value: Value) -> String {
-        let mut text = String::new();
-        let Some(origin) = &function.debug else { return text };
-        let mut line = |name: &str, site: Site| {
-            if site.line != 0 && !HIDDEN.iter().any(|prefix| name.starts_with(prefix)) {
-                let file = &self.files[site.file as usize];
-                _ = writeln!(text, "    in {name} at {file}:{}", site.line);
-            }
-        };
-        let Position { mut site, mut scope } = origin.values[value];
-        while scope != 0 {
-            let around = &origin.scopes[scope as usize];
-            if let Some((name, call)) = &around.call {
-                line(name, site);
-                site = *call;
-            }
-            scope = around.parent;
-        }
-        line(&function.name, site);
-        text
-    }
 }
 
-/// Whether a block leads only to the program's end.
-fn is_last(function: &Function, block: Block) -> bool {
-    function[block].exit == Exit::Unreachable
+/// The lines of a backtrace for a position in a function: one for each call that is inlined there,
+/// and one for the function itself.
+pub fn describe_call(name: &str, scopes: &[Scope], position: Position, files: &[String]) -> String {
+    let mut text = String::new();
+    let mut line = |name: &str, site: Site| {
+        if site.line != 0 && !HIDDEN.iter().any(|prefix| name.starts_with(prefix)) {
+            _ = writeln!(text, "    in {name} at {}:{}", files[site.file as usize], site.line);
+        }
+    };
+    let Position { mut site, mut scope } = position;
+    while scope != 0 {
+        let around = &scopes[scope as usize];
+        if let Some((callee, call)) = &around.call {
+            line(callee, site);
+            site = *call;
+        }
+        scope = around.parent;
+    }
+    line(name, site);
+    text
 }

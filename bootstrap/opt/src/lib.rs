@@ -16,7 +16,7 @@ mod unit;
 
 use radc_ril::Program;
 
-pub use backtrace::add_backtraces;
+pub use backtrace::{add_backtraces, describe_call};
 pub use legalise::{Unsupported, legalise};
 
 /// How to transform a program.

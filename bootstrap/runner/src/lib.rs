@@ -19,6 +19,9 @@ const HOST_STACK: usize = 2 << 20;
 /// How far a memory can grow before it must move, where address space is scarce.
 const GROWTH_ROOM: u64 = 256 << 20;
 
+/// How many calls a [`Stack`] holds at most.
+pub const MAX_FRAMES: usize = 10_000;
+
 /// Where a program's standard streams lead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Streams {
@@ -37,6 +40,17 @@ pub struct Exit {
     pub stdout: Vec<u8>,
     /// Its standard error, if captured.
     pub stderr: Vec<u8>,
+    /// The calls that were under way.
+    pub stack: Stack,
+}
+
+/// The calls that were under way when a program exited or trapped.
+#[derive(Debug, Default)]
+pub struct Stack {
+    /// Where each stands in the module, innermost first.
+    pub offsets: Vec<u32>,
+    /// Whether a trap ended them.
+    pub has_trapped: bool,
 }
 
 /// A compiled module, ready to run any number of times.
@@ -103,9 +117,11 @@ impl Module {
         let outcome = self.0.instantiate(&mut store).and_then(|instance| {
             instance.get_typed_func::<(), ()>(&mut store, "_start")?.call(&mut store, ())
         });
-        let mut exit =
-            Exit { status: 0, stdout: stdout.contents().into(), stderr: stderr.contents().into() };
+        let (stdout, stderr) = (stdout.contents().into(), stderr.contents().into());
+        let mut exit = Exit { stdout, stderr, ..Exit::default() };
         let Err(error) = outcome else { return Ok(exit) };
+        let offsets = frames(&error).iter().filter_map(|frame| Some(frame.module_offset()? as u32));
+        exit.stack = Stack { offsets: offsets.collect(), has_trapped: error.is::<Trap>() };
         if let Some(I32Exit(status)) = error.downcast_ref() {
             exit.status = *status;
             return Ok(exit);
@@ -120,11 +136,14 @@ impl Module {
     }
 }
 
+fn frames(error: &wasmtime::Error) -> &[wasmtime::FrameInfo] {
+    error.downcast_ref::<WasmBacktrace>().map_or(&[], WasmBacktrace::frames)
+}
+
 /// A line that gives the kind of a trap and the function that it came from.
 fn describe_trap(error: &wasmtime::Error) -> Option<String> {
     let trap = error.downcast_ref::<Trap>()?;
-    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
-    Some(match frames.first().and_then(|frame| frame.func_name()) {
+    Some(match frames(error).first().and_then(|frame| frame.func_name()) {
         Some(function) => format!("{trap}, in {function}\n"),
         None => format!("{trap}\n"),
     })
@@ -135,6 +154,7 @@ fn engine() -> &'static Engine {
     ENGINE.get_or_init(|| {
         let mut config = Config::new();
         config.max_wasm_stack(WASM_STACK).async_stack_size(WASM_STACK + HOST_STACK);
+        config.wasm_backtrace_max_frames(std::num::NonZeroUsize::new(MAX_FRAMES));
         // The 4 GiB that spare the code its bounds checks may be more than `ulimit -v` allows.
         if getrlimit(Resource::As).current.is_some() {
             config.memory_reservation(0).memory_reservation_for_growth(GROWTH_ROOM);

@@ -40,7 +40,7 @@ struct Frame {
 pub struct Body {
     pub bytes: Vec<u8>,
     /// Where the code of each place in the source starts, if the function has positions.
-    pub sites: Vec<(u32, Site)>,
+    pub sites: Vec<(u32, Position)>,
 }
 
 struct Encoder<'a> {
@@ -51,7 +51,7 @@ struct Encoder<'a> {
     nest: Nest,
     frame: Option<Frame>,
     code: Vec<u8>,
-    sites: Vec<(u32, Site)>,
+    sites: Vec<(u32, Position)>,
     /// The last `local.set`: its value, and where it starts and ends in the code.
     last_set: Option<(Value, usize, usize)>,
     /// A local of each type, to hold a value on its way to the frame.
@@ -66,6 +66,7 @@ pub fn encode(function: &Function, context: &Context) -> Body {
     }
     let loops = Loops::new(&cfg, &dominators);
     let trees = Trees::new(function, loops.order());
+    let declared_at = function.debug.as_ref().map_or(Site::default(), |origin| origin.site);
     let mut encoder = Encoder {
         function,
         context,
@@ -74,7 +75,7 @@ pub fn encode(function: &Function, context: &Context) -> Body {
         nest: Nest::new(function),
         frame: None,
         code: Vec::with_capacity(4 * function.values.len()),
-        sites: function.debug.iter().map(|origin| (0, origin.site)).collect(),
+        sites: vec![(0, Position { site: declared_at, scope: 0 })],
         last_set: None,
         scratch: Default::default(),
     };
@@ -102,10 +103,10 @@ impl Encoder<'_> {
     #[inline]
     fn mark(&mut self, position: impl FnOnce(&Origin) -> Position) {
         let Some(origin) = &self.function.debug else { return };
-        let (offset, site) = (self.code.len() as u32, position(origin).site);
-        if site.line != 0 && self.sites.last().is_none_or(|&(_, last)| last != site) {
+        let (offset, position) = (self.code.len() as u32, position(origin));
+        if position.site.line != 0 && self.sites.last().is_none_or(|&(_, last)| last != position) {
             self.sites.pop_if(|(start, _)| *start == offset);
-            self.sites.push((offset, site));
+            self.sites.push((offset, position));
         }
     }
 

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use radc_activity::Activity;
-use radc_ril::{Hook, Linkage, Program, Site, Type};
+use radc_ril::debug::Position;
+use radc_ril::{FuncId, Hook, Linkage, Program, Type};
 use rayon::prelude::*;
 use wasm_encoder::{
     CodeSection, ConstExpr, CustomSection, ElementSection, Elements, Encode, EntityType,
@@ -74,15 +75,16 @@ pub fn link_source_map(module: &mut Vec<u8>, url: &str) {
     CustomSection { name: "sourceMappingURL".into(), data: data.into() }.append_to(module);
 }
 
-/// The offsets at which the code of places in the source starts, in ascending order.
-pub type Sites = Vec<(u32, Site)>;
+/// The offsets at which the code of places in the source starts, in ascending order, each with
+/// its function.
+pub type Sites = Vec<(u32, FuncId, Position)>;
 
-/// The sites of bodies that end at this offset of their module.
-fn place_sites(bodies: &[Body], mut end: usize) -> Sites {
+/// The sites of the bodies of the last functions, which end at this offset of their module.
+fn place_sites(ids: &[FuncId], bodies: &[Body], mut end: usize) -> Sites {
     let mut sites = Sites::new();
-    for Body { bytes, sites: own } in bodies.iter().rev() {
+    for (&id, Body { bytes, sites: own }) in ids.iter().rev().zip(bodies.iter().rev()) {
         let start = end - bytes.len();
-        sites.extend(own.iter().rev().map(|&(offset, site)| (start as u32 + offset, site)));
+        sites.extend(own.iter().rev().map(|&(offset, site)| (start as u32 + offset, id, site)));
         // Its size stands before it, in seven bits to a byte.
         end = start - (bytes.len().ilog2() / 7 + 1) as usize;
     }
@@ -117,7 +119,7 @@ pub fn emit_with_sites(program: &Program, options: &Options) -> Result<(Vec<u8>,
     let mut code = CodeSection::new();
     bodies.iter().for_each(|body| _ = code.raw(&body.bytes));
     module.section(&code);
-    let sites = place_sites(&bodies, module.len());
+    let sites = place_sites(&symbols.functions, &bodies, module.len());
     module.section(&memory.segments(program, &symbols));
     if !options.strip {
         module.section(&names(program, &symbols));

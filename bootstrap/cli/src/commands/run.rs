@@ -9,7 +9,7 @@ use radc_ril::{Arch, Os, Target};
 use crate::arguments::{Run, refuse};
 use crate::compile::{Job, is_a};
 use crate::executable::{Executable, Streams, is_built, is_wasm};
-use crate::files;
+use crate::{backtrace, files};
 
 /// Gives the program's exit status.
 pub fn run(arguments: &Run) -> Result<u8> {
@@ -27,7 +27,9 @@ pub fn run(arguments: &Run) -> Result<u8> {
     let program = Executable::load(&built.map_or_else(|| job.compile(), Ok)?)?;
     let args = [&[source.file.display().to_string()], args.as_slice()].concat();
     let status = match (&program, stats) {
-        (_, false) => program.run(&args, Streams::Inherit)?.status,
+        (_, false) => {
+            backtrace::run(&program, job.stack_map.get(), &args, Streams::Inherit)?.status
+        }
         (Executable::Wasm(_), true) => {
             refuse("--stats counts RV64 instructions: use --target riscv64")
         }

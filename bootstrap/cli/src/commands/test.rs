@@ -5,10 +5,12 @@ mod examples;
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
 use radc_ril::Target;
 use rayon::prelude::*;
 
 use crate::arguments::Test;
+use crate::backtrace;
 use crate::compile::{Entry, Job};
 use crate::diagnostics::Reported;
 use crate::executable::{Executable, Exit, Streams};
@@ -20,46 +22,49 @@ enum Case {
     Example(String),
 }
 
-pub fn test(arguments: &Test) -> Result<()> {
-    let Test { source, filter } = arguments;
+pub fn test(Test { source, filter }: &Test) -> Result<()> {
     let target = source.target_or(Target::WASM32);
     let job = Job { entry: Entry::Tests, wants_backtraces: true, ..Job::program(source, target) };
     let program = Executable::load(&job.compile()?)?;
     let name = source.file.display().to_string();
-    let listing = program.run(std::slice::from_ref(&name), Streams::Capture)?;
-    ensure!(
-        listing.status == 0,
-        "cannot list the tests: {}",
-        String::from_utf8_lossy(&listing.stderr)
-    );
+    let mut cases = list(&job, &program, &name)?;
+    cases.retain(|(path, _)| filter.as_ref().is_none_or(|filter| path.contains(filter)));
 
-    let listing = String::from_utf8_lossy(&listing.stdout);
-    let wanted = |path: &str| filter.as_ref().is_none_or(|filter| path.contains(filter));
-    let functions =
-        listing.lines().enumerate().map(|(index, path)| (path.to_owned(), Case::Function(index)));
-    let examples =
-        examples::find(&job)?.into_iter().map(|(place, text)| (place, Case::Example(text)));
-    let tests: Vec<(String, Case)> =
-        functions.chain(examples).filter(|(path, _)| wanted(path)).collect();
     // It shows only on a terminal.
-    let progress = indicatif::ProgressBar::new(tests.len() as u64);
-    let exits = tests.par_iter().with_max_len(1).map(|(_, case)| match case {
-        Case::Function(index) => program.run(&[name.clone(), index.to_string()], Streams::Capture),
+    let progress = ProgressBar::new(cases.len() as u64);
+    let exits = cases.par_iter().with_max_len(1).map(|(_, case)| match case {
+        Case::Function(index) => {
+            let args = [name.clone(), index.to_string()];
+            backtrace::run(&program, job.stack_map.get(), &args, Streams::Capture)
+        }
         Case::Example(text) => examples::run(&job, text),
     });
-    let exits = exits.inspect(|_| progress.inc(1)).collect::<Result<Vec<Exit>>>()?;
+    let exits = exits.inspect(|_| progress.inc(1)).collect::<Result<Vec<Exit>>>();
     progress.finish_and_clear();
+    report(&cases, &exits?)
+}
 
+/// Each test and example, with its path.
+fn list(job: &Job, program: &Executable, name: &str) -> Result<Vec<(String, Case)>> {
+    let Exit { status, stdout, stderr, .. } = program.run(&[name.into()], Streams::Capture)?;
+    ensure!(status == 0, "cannot list the tests: {}", String::from_utf8_lossy(&stderr));
+    let paths = String::from_utf8_lossy(&stdout);
+    let functions =
+        paths.lines().zip(0..).map(|(path, index)| (path.into(), Case::Function(index)));
+    let examples = examples::find(job)?.into_iter();
+    Ok(functions.chain(examples.map(|(place, text)| (place, Case::Example(text)))).collect())
+}
+
+/// Shows the output of those that failed, and the counts.
+fn report(cases: &[(String, Case)], exits: &[Exit]) -> Result<()> {
     let (mut out, mut failed) = (io::stdout().lock(), 0);
-    for ((path, _), exit) in tests.iter().zip(&exits).filter(|(_, exit)| exit.status != 0) {
+    for ((path, _), exit) in cases.iter().zip(exits).filter(|(_, exit)| exit.status != 0) {
         failed += 1;
         writeln!(out, "FAILED {path}")?;
-        for stream in [&exit.stdout, &exit.stderr] {
-            String::from_utf8_lossy(stream)
-                .lines()
-                .try_for_each(|line| writeln!(out, "    {line}"))?;
+        for text in [&exit.stdout, &exit.stderr].map(|stream| String::from_utf8_lossy(stream)) {
+            text.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
         }
     }
-    writeln!(out, "{} passed, {failed} failed", tests.len() - failed)?;
+    writeln!(out, "{} passed, {failed} failed", cases.len() - failed)?;
     if failed == 0 { Ok(()) } else { Err(Reported.into()) }
 }

@@ -42,8 +42,12 @@ pub fn run(package: &Job, program: &str) -> Result<Exit> {
         name if name == "std" => source.std = root.parent().map(Into::into),
         name => source.packages.push((name, root)),
     }
-    match Job::program(&source, package.target).compile() {
-        Ok(bytes) => Executable::load(&bytes)?.run(&["example".to_owned()], Streams::Capture),
+    let job = Job { wants_backtraces: true, ..Job::program(&source, package.target) };
+    match job.compile() {
+        Ok(bytes) => {
+            let (program, args) = (Executable::load(&bytes)?, ["example".to_owned()]);
+            crate::backtrace::run(&program, job.stack_map.get(), &args, Streams::Capture)
+        }
         Err(error) if error.is::<Reported>() => Ok(Exit { status: 1, ..Exit::default() }),
         Err(error) => Err(error),
     }
