@@ -5,6 +5,7 @@
 
 mod completions;
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use radc_syntax::ast::{self, ExprKind, Ident, ItemKind};
@@ -72,6 +73,13 @@ impl Session {
             self.mention_parameters(module);
         }
         let mut all = std::mem::take(&mut *lock(&index.mentions));
+        // The span of a binding takes in its `ref` and `mut`.
+        for mention in &mut all {
+            if let Subject::Local(_) | Subject::Field(_) = mention.subject {
+                self.keep_last_word(&mut mention.at);
+                self.keep_last_word(&mut mention.declared);
+            }
+        }
         all.par_sort_by_key(|mention| (mention.at, mention.declared));
         // A local of a generic is best shown with its parameters, and worst with no type.
         let rank = |mention: &Mention| match mention.subject {
@@ -88,10 +96,22 @@ impl Session {
         all
     }
 
+    fn keep_last_word(&self, Spot { module, span }: &mut Spot) {
+        let text = &self.source(*module).as_bytes()[span.range()];
+        span.start += text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at as u32 + 1);
+    }
+
     /// Finds the mentions in a function, with any type parameters standing for themselves. That
     /// reaches a generic that nothing uses, but the errors that it records in one mean nothing.
     pub fn index_function(&self, id: DefId) {
         self.check_function(self.declared_function(id), &mut Workspace::default());
+    }
+
+    /// Resolves the signature of each of the user's functions, without its body.
+    pub fn resolve_signatures(&self) {
+        for id in self.user_defs().filter(|&id| self.def(id).as_function().is_some()) {
+            self.function_type(self.declared_function(id));
+        }
     }
 
     /// The user's functions that have type parameters.
@@ -100,6 +120,46 @@ impl Session {
             self.def(id).as_function().is_some() && !self.generics(id).names.is_empty()
         };
         self.user_defs().filter(is_generic).collect()
+    }
+
+    /// What a module exports, by name; and if wanted, what it declares for itself.
+    pub fn offered_names(
+        &self,
+        module: ModuleId,
+        with_private: bool,
+    ) -> BTreeMap<String, (Spot, Subject)> {
+        let is_own = |&(_, entity): &(Name, Entity)| match entity {
+            Entity::Module(child) => self.module(child).parent == Some(module),
+            Entity::Def(id) => self.def(id).module == module,
+        };
+        let mut names = self.names_in(module, None);
+        if with_private {
+            names.extend(self.names_in(module, Some(module)).into_iter().filter(is_own));
+        }
+        let named = |(name, entity)| (self.text(name).to_owned(), self.declaration_of(entity));
+        names.into_iter().map(named).collect()
+    }
+
+    /// The names that a viewer sees in a module, with those that its globs bring.
+    fn names_in(&self, module: ModuleId, viewer: Option<ModuleId>) -> Vec<(Name, Entity)> {
+        let (mut sources, mut next) = (vec![module], 0);
+        while let Some(&source) = sources.get(next) {
+            for &index in &self.contents(source).globs {
+                match self.import_target(source, index) {
+                    Lookup::Found(Entity::Module(from)) if !sources.contains(&from) => {
+                        sources.push(from)
+                    }
+                    _ => {}
+                }
+            }
+            next += 1;
+        }
+        let names = sources.into_iter().flat_map(|source| self.contents(source).entries.keys());
+        let found = |&name: &Name| match self.lookup(module, name, viewer) {
+            Lookup::Found(entity) => Some((name, entity)),
+            _ => None,
+        };
+        names.filter_map(found).collect()
     }
 
     /// The last item or method of a module that starts at or before a byte.
@@ -151,7 +211,7 @@ impl Session {
                 _ => None,
             })
         };
-        match self.types.kind(ty) {
+        match self.types.kind(self.types.as_pointer(ty).map_or(ty, |pointer| pointer.target)) {
             TypeKind::Object(of) => vec![of],
             TypeKind::Parameter(number, _) => of_parameter(number).collect(),
             _ => Vec::new(),

@@ -10,6 +10,10 @@ pub struct Example {
     pub program: String,
 }
 
+pub(crate) fn is_example(block: &CodeBlockKind) -> bool {
+    matches!(block, CodeBlockKind::Fenced(language) if matches!(&**language, "" | "rad"))
+}
+
 /// The text of the documentation comments, each on its own line, with the other lines left empty.
 fn documentation(source: &str) -> String {
     let lines = source.trim_start_matches('\u{feff}').lines().map(|line| {
@@ -37,8 +41,7 @@ pub fn find(source: &str) -> Vec<Example> {
     let text = documentation(source);
     let (mut events, mut examples) = (Parser::new(&text).into_offset_iter(), Vec::new());
     while let Some((event, range)) = events.next() {
-        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) = event else { continue };
-        if matches!(&*language, "" | "rad") {
+        if matches!(event, Event::Start(Tag::CodeBlock(kind)) if is_example(&kind)) {
             let pieces = events.by_ref().map_while(|(event, _)| {
                 if let Event::Text(piece) = event { Some(piece.into_string()) } else { None }
             });

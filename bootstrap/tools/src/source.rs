@@ -64,7 +64,10 @@ pub fn signature(session: &Session, id: DefId) -> &str {
 
 /// The variant that starts at a byte, with its payload or its number.
 pub fn variant(text: &str, offset: u32) -> &str {
-    let (rest, mut depth) = (&text[offset as usize..], 0);
+    // A longer one is cut short, so as not to scan the rest of the file for each.
+    const MAX_LENGTH: usize = 4096;
+    let end = text.floor_char_boundary(offset as usize + MAX_LENGTH);
+    let (rest, mut depth) = (&text[offset as usize..end], 0);
     let tokens = radc_syntax::tokens(rest, &Names::default());
     let own = tokens.iter().take_while(|(token, _)| {
         depth += token.nesting();

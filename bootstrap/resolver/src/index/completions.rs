@@ -3,7 +3,6 @@
 use radc_syntax::{Name, Span};
 
 use super::Subject;
-use crate::items::{Entity, Lookup};
 use crate::session::lock;
 use crate::{DefId, ModuleId, Session, Type, TypeKind};
 
@@ -35,22 +34,10 @@ impl Session {
 
     /// The names that a viewer sees inside a module, or else at the start of a path.
     pub(crate) fn visible_names(&self, inside: Option<ModuleId>, viewer: ModuleId) -> Choices {
-        let module = inside.unwrap_or(viewer);
-        let globs = self.contents(module).globs.iter();
-        let globbed = globs.filter_map(|&index| match self.import_target(module, index) {
-            Lookup::Found(Entity::Module(from)) => Some(from),
-            _ => None,
-        });
-        let names = globbed.chain([module]).flat_map(|from| self.contents(from).entries.keys());
-        let visible = |&name: &Name| match self.lookup(module, name, Some(viewer)) {
-            Lookup::Found(entity) => Some((name, self.declaration_of(entity).1)),
-            _ => None,
-        };
+        let names = self.names_in(inside.unwrap_or(viewer), Some(viewer)).into_iter();
         let packages = self.packages.iter().skip(1).filter(|_| inside.is_none());
-        names
-            .filter_map(visible)
-            .chain(packages.map(|&(name, _)| (name, Subject::Module)))
-            .collect()
+        let names = names.map(|(name, entity)| (name, self.declaration_of(entity).1));
+        names.chain(packages.map(|&(name, _)| (name, Subject::Module))).collect()
     }
 
     /// The fields of a record or of a variant that a viewer sees.
