@@ -65,12 +65,20 @@ impl<'a> Layout<'a> {
             && (self.roles[index - 1].comma != Comma::AsWritten || self.nesting(index + 1) < 0)
     }
 
-    fn top(&mut self) -> &mut Frame<'a> {
+    fn top(&self) -> &Frame<'a> {
+        self.frames.last().expect("the file's frame is open")
+    }
+
+    fn shape(&self) -> Option<Shape> {
+        self.top().shape
+    }
+
+    fn top_mut(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("the file's frame is open")
     }
 
     fn put(&mut self, piece: Piece<'a>) {
-        self.top().current += piece;
+        self.top_mut().current += piece;
     }
 
     fn open(&mut self, shape: Option<Shape>, padding: Piece<'a>) {
@@ -80,7 +88,7 @@ impl<'a> Layout<'a> {
     /// Ends the run since the last `Fill` gap.
     fn settle(&mut self) -> Piece<'a> {
         let nil = self.arena.nil();
-        let frame = self.top();
+        let frame = self.top_mut();
         let run = std::mem::replace(&mut frame.current, nil);
         match (frame.done.take(), frame.shape) {
             (None, _) => run,
@@ -138,7 +146,10 @@ impl<'a> Layout<'a> {
         match previous {
             Some(previous) if self.nesting(index) < 0 => self.close(previous, index, text),
             _ => {
-                self.gap(previous, index);
+                if previous.is_some_and(|it| matches!(self.gap(it, index), Gap::Fill | Gap::Link)) {
+                    self.top_mut().done = Some(self.settle());
+                }
+                self.put(self.lead(previous, index));
                 (0..role.opens).for_each(|_| self.open(None, self.arena.nil()));
                 self.put(text);
             }
@@ -177,52 +188,63 @@ impl<'a> Layout<'a> {
         });
     }
 
-    fn gap(&mut self, previous: Option<usize>, index: usize) {
-        let (arena, comments) = (self.arena, self.comments(previous, index));
-        let Some(previous) = previous else {
-            return self.put(
-                comments.map_or(arena.nil(), |(piece, is_apart)| piece + self.new_line(is_apart)),
-            );
-        };
-        let (shape, padding) = (self.top().shape, self.top().padding.clone());
-        let is_first = self.nesting(previous) > 0;
-        let is_item = self.tokens[previous].0 == Token::Comma
-            && matches!(shape, Some(Shape::Filled | Shape::Stacked));
-        let gap = match self.roles[index].gap {
-            _ if self.tokens[index].0 == Token::Semicolon => Gap::Nothing,
-            None if is_item && shape == Some(Shape::Filled) => Gap::Fill,
-            gap => gap.unwrap_or_else(|| self.usual_gap(previous, index)),
-        };
-        if gap == Gap::Fill {
-            self.top().done = Some(self.settle());
-        }
-        let line_ends = || {
-            self.between(Some(previous), index)
-                .split('\n')
-                .skip(1)
-                .filter(|line| !line.contains(','))
-                .count()
-        };
-        let is_apart = || !is_first && line_ends() > 1;
-        let piece = match (comments, gap) {
-            (Some((piece, is_apart)), _) => {
-                let continues = !is_item
-                    && !matches!(gap, Gap::Line | Gap::Fill | Gap::AsWritten)
-                    && (!is_first || shape == Some(Shape::Tight));
-                (piece + self.new_line(is_apart)).nest(if continues { INDENT } else { 0 })
+    /// The white space and the comments that lead to a token that closes nothing.
+    fn lead(&self, previous: Option<usize>, index: usize) -> Piece<'a> {
+        match (previous, self.comments(previous, index)) {
+            (None, None) => self.arena.nil(),
+            (Some(previous), None) => self.white_space(previous, index),
+            // A new line takes its indentation from the piece after it, so that cannot be nested.
+            (Some(previous), Some((comments, is_apart))) if self.continues(previous, index) => {
+                comments.nest(INDENT) + self.new_line(is_apart) + " ".repeat(INDENT as usize)
             }
-            _ if is_first && shape == Some(Shape::Tight) => arena.nil(),
-            _ if is_first && shape != Some(Shape::Block) => padding,
-            _ if is_first => arena.hardline(),
-            _ if is_item && is_apart() => self.new_line(true),
-            _ if is_item => arena.line(),
-            (_, Gap::Nothing) => arena.nil(),
-            (_, Gap::Fill) => arena.line(),
-            (_, Gap::Line) => self.new_line(is_apart()),
-            (_, Gap::AsWritten) if line_ends() > 0 => arena.hardline(),
-            (_, Gap::Space | Gap::AsWritten) => arena.space(),
+            (_, Some((comments, is_apart))) => comments + self.new_line(is_apart),
+        }
+    }
+
+    /// Whether a token starts an item of a list, other than the first.
+    fn starts_item(&self, previous: usize) -> bool {
+        self.tokens[previous].0 == Token::Comma
+            && matches!(self.shape(), Some(Shape::Filled | Shape::Stacked))
+    }
+
+    fn gap(&self, previous: usize, index: usize) -> Gap {
+        match self.roles[index].gap {
+            _ if self.tokens[index].0 == Token::Semicolon => Gap::Nothing,
+            None if self.starts_item(previous) && self.shape() == Some(Shape::Filled) => Gap::Fill,
+            gap => gap.unwrap_or_else(|| self.usual_gap(previous, index)),
+        }
+    }
+
+    /// Whether a token that a comment forces onto a new line goes on with what stands above.
+    fn continues(&self, previous: usize, index: usize) -> bool {
+        let is_in_filled_chain = self.shape().is_none() && self.top().done.is_some();
+        !self.starts_item(previous)
+            && !is_in_filled_chain
+            && matches!(self.gap(previous, index), Gap::Nothing | Gap::Space)
+            && !matches!(self.tokens[index].0, Token::OpenBrace | Token::Else | Token::Catch)
+            && (self.nesting(previous) <= 0 || self.shape() == Some(Shape::Tight))
+    }
+
+    fn white_space(&self, previous: usize, index: usize) -> Piece<'a> {
+        let (arena, shape) = (self.arena, self.shape());
+        let line_ends = || {
+            let lines = self.between(Some(previous), index).split('\n').skip(1);
+            lines.filter(|line| !line.contains(',')).count()
         };
-        self.put(piece);
+        let is_first = self.nesting(previous) > 0;
+        match self.gap(previous, index) {
+            _ if is_first && shape == Some(Shape::Tight) => arena.nil(),
+            _ if is_first && shape != Some(Shape::Block) => self.top().padding.clone(),
+            _ if is_first => arena.hardline(),
+            _ if self.starts_item(previous) && line_ends() > 1 => self.new_line(true),
+            _ if self.starts_item(previous) => arena.line(),
+            Gap::Nothing => arena.nil(),
+            Gap::Fill => arena.line(),
+            Gap::Link => arena.line_(),
+            Gap::Line => self.new_line(line_ends() > 1),
+            Gap::AsWritten if line_ends() > 0 => arena.hardline(),
+            Gap::Space | Gap::AsWritten => arena.space(),
+        }
     }
 
     fn ends_operand(&self, index: usize) -> bool {
@@ -237,6 +259,7 @@ impl<'a> Layout<'a> {
     fn usual_shape(&self, previous: usize, index: usize) -> Shape {
         match self.tokens[index].0 {
             Token::OpenBrace => Shape::Filled,
+            Token::OpenParen if self.tokens[previous].0 == Token::Fn => Shape::Filled,
             Token::OpenParen if self.ends_operand(previous) && self.roles[index].gap.is_none() => {
                 Shape::Filled
             }

@@ -10,6 +10,8 @@ pub enum Gap {
     Space,
     /// A space, or a new line if what follows, up to the next such gap, does not fit.
     Fill,
+    /// The same with nothing for the space, as between the calls of a chain.
+    Link,
     Line,
     /// A new line if the source has one, and else a space.
     AsWritten,
@@ -67,15 +69,9 @@ pub fn find(tokens: &[(Token, Span)], trees: &[Tree]) -> Vec<Role> {
         tree.items().iter().for_each(|&item| finder.item(&tree[item]));
         Holds::<Stmt>::all(tree).iter().for_each(|stmt| finder.stmt(stmt));
         Holds::<Expr>::all(tree).iter().for_each(|expr| finder.expr(expr));
-        Holds::<Let>::all(tree)
-            .iter()
-            .filter_map(|it| it.otherwise)
-            .for_each(|block| finder.short_block(block));
-        for pattern in
-            Holds::<Pattern>::all(tree).iter().filter(|it| matches!(it.kind, PatternKind::Array(_)))
-        {
-            finder.roles[finder.first(pattern.span)].shape = Some(Shape::Filled);
-        }
+        Holds::<Let>::all(tree).iter().for_each(|declaration| finder.declaration(declaration));
+        Holds::<Pattern>::all(tree).iter().for_each(|pattern| finder.pattern(pattern));
+        finder.method_chains();
     }
     roles
 }
@@ -130,6 +126,7 @@ impl Finder<'_> {
                 (self.roles[word + 1].gap, self.roles[word + 1].shape) =
                     (Some(Gap::Space), Some(Shape::Tight));
             }
+            ItemKind::Constant(_, value) | ItemKind::Static(_, value) => self.assigned(value),
             ItemKind::Record(_, Fields { style: FieldStyle::Named, .. }) | ItemKind::Union(..) => {
                 self.roles[self.opener(self.last(item.span))].shape = Some(Shape::Stacked);
             }
@@ -167,13 +164,67 @@ impl Finder<'_> {
             }
             StmtKind::LetCase(_, block) => self.short_block(block),
             StmtKind::Set(_, place, value) => {
-                self.infix(tree[place].span, tree[value].span, Gap::Space)
+                self.infix(tree[place].span, tree[value].span, Gap::Space);
+                self.assigned(value);
             }
             StmtKind::Assert(condition, Some(message)) => {
                 self.chain(tree[condition].span.to(tree[message].span), 1);
                 self.gap_before(tree[message].span, Gap::Fill);
             }
             _ => {}
+        }
+    }
+
+    fn declaration(&mut self, declaration: &Let) {
+        declaration.value.into_iter().for_each(|value| self.assigned(value));
+        declaration.otherwise.into_iter().for_each(|block| self.short_block(block));
+    }
+
+    /// Lets a value that has no place of its own to break move to the line after its `=`.
+    fn assigned(&mut self, value: ExprId) {
+        let span = self.tree[value].span;
+        let (first, last) = (self.first(span), self.last(span));
+        let is_plain = |(token, _): &(Token, Span)| {
+            matches!(token, Token::Name(_) | Token::Dot | Token::ColonColon | Token::Position)
+        };
+        if first == last || self.tokens[first..=last].iter().all(is_plain) {
+            self.chain(self.tokens[first - 1].1.to(span), 1);
+            self.roles[first].gap = Some(Gap::Fill);
+        }
+    }
+
+    /// The receiver of a method call.
+    fn receiver(&self, call: &Expr) -> Option<ExprId> {
+        let ExprKind::Call(callee, _) = call.kind else { return None };
+        match self.tree[callee].kind {
+            ExprKind::Field(receiver, ..) | ExprKind::GenericMethod(receiver, _) => Some(receiver),
+            _ => None,
+        }
+    }
+
+    /// Lets a run of three or more method calls break before each dot but the first.
+    fn method_chains(&mut self) {
+        let tree = self.tree;
+        // A node comes after its parts, so each chain is met from its end first.
+        let calls =
+            Holds::<Expr>::all(tree).iter().filter(|it| matches!(it.kind, ExprKind::Call(..)));
+        for call in calls.rev() {
+            let is_inner = self.roles.get(self.last(call.span) + 1).and_then(|next| next.gap);
+            let receivers =
+                std::iter::successors(self.receiver(call), |&it| self.receiver(&tree[it]));
+            if is_inner != Some(Gap::Link) && receivers.clone().nth(2).is_some() {
+                let dots: Vec<_> = receivers.map(|it| self.last(tree[it].span) + 1).collect();
+                dots[..dots.len() - 1]
+                    .iter()
+                    .for_each(|&dot| self.roles[dot].gap = Some(Gap::Link));
+                self.chain(call.span, 1);
+            }
+        }
+    }
+
+    fn pattern(&mut self, pattern: &Pattern) {
+        if let PatternKind::Array(_) = pattern.kind {
+            self.roles[self.first(pattern.span)].shape = Some(Shape::Filled);
         }
     }
 
@@ -189,14 +240,7 @@ impl Finder<'_> {
     fn expr(&mut self, &Expr { kind, span }: &Expr) {
         let tree = self.tree;
         match kind {
-            ExprKind::Binary(op, left, right) => {
-                self.infix(tree[left].span, tree[right].span, Gap::Fill);
-                self.chain(span, 1);
-                if matches!(tree[left].kind, ExprKind::Binary(inner, ..) if inner.precedence() == op.precedence())
-                {
-                    self.chain(tree[left].span, -1);
-                }
-            }
+            ExprKind::Binary(op, left, right) => self.binary(op, &tree[left], &tree[right]),
             ExprKind::Conditional(choices, _) => {
                 self.chain(span, 1);
                 for choice in &tree[choices] {
@@ -223,19 +267,31 @@ impl Finder<'_> {
             ExprKind::Catch(_, handlers) => {
                 tree[handlers].iter().for_each(|handler| self.short_block(handler.body))
             }
-            ExprKind::Test(value, test) => {
-                self.patterns(tree[test].patterns);
-                if let Some(guard) = tree[test].guard {
-                    self.chain(tree[value].span.to(tree[guard].span), 1);
-                    self.gap_before(tree[guard].span, Gap::Fill);
-                }
-            }
+            ExprKind::Test(value, test) => self.test(value, &tree[test]),
             ExprKind::Match(subject, prongs) => {
                 let brace = self.next_brace(self.last(tree[subject].span) + 1);
                 self.roles[brace].shape = Some(Shape::Block);
                 tree[prongs].iter().fold(brace + 1, |start, prong| self.prong(start, prong));
             }
             _ => {}
+        }
+    }
+
+    /// Operators of one precedence make one chain.
+    fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) {
+        self.infix(left.span, right.span, Gap::Fill);
+        self.chain(left.span.to(right.span), 1);
+        if matches!(left.kind, ExprKind::Binary(inner, ..) if inner.precedence() == op.precedence())
+        {
+            self.chain(left.span, -1);
+        }
+    }
+
+    fn test(&mut self, value: ExprId, test: &Test) {
+        self.patterns(test.patterns);
+        if let Some(guard) = test.guard.map(|guard| self.tree[guard].span) {
+            self.chain(self.tree[value].span.to(guard), 1);
+            self.gap_before(guard, Gap::Fill);
         }
     }
 
