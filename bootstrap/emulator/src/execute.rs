@@ -1,4 +1,5 @@
-//! The interpreter's loop.
+//! The interpreter's loop: one table with a row for each instruction. Split into functions, it
+//! dispatches twice and takes a quarter longer.
 
 use crate::decode::{Code, Kind, Operation};
 use crate::float::{self, Float};

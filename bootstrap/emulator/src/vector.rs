@@ -50,6 +50,22 @@ fn gather(count: u32, bits: u32, mut make: impl FnMut(u32) -> Option<u64>) -> Op
     })
 }
 
+/// An instruction's group, and its scalar operand if it has one.
+#[inline(always)]
+fn classify(word: u32, rs1: u8, scalars: &[u64; 256]) -> (Group, Option<u64>) {
+    match word >> 12 & 7 {
+        0 => (Group::Integer, None),
+        1 => (Group::Float, None),
+        2 => (Group::Other, None),
+        // Shifts take their count without a sign.
+        3 if word >> 26 >= 0x25 => (Group::Integer, Some(rs1.into())),
+        3 => (Group::Integer, Some(signed(rs1.into(), 5) as u64)),
+        4 => (Group::Integer, Some(scalars[usize::from(rs1)])),
+        5 => (Group::Float, Some(scalars[usize::from(rs1 + FLOAT)])),
+        _ => (Group::Other, Some(scalars[usize::from(rs1)])),
+    }
+}
+
 impl Vectors {
     /// Runs one instruction.
     #[inline(never)]
@@ -107,17 +123,7 @@ impl Vectors {
         let (word, count) = (immediate as u32, self.count);
         let (function, vd, is_merge) = (word >> 26, word as usize >> 7 & 31, word >> 25 & 1 == 0);
         let (vector, field) = (self.registers[usize::from(rs2)], u32::from(rs1));
-        let (group, scalar) = match word >> 12 & 7 {
-            0 => (Group::Integer, None),
-            1 => (Group::Float, None),
-            2 => (Group::Other, None),
-            // Shifts take their count without a sign.
-            3 if function >= 0x25 => (Group::Integer, Some(rs1.into())),
-            3 => (Group::Integer, Some(signed(rs1.into(), 5) as u64)),
-            4 => (Group::Integer, Some(scalars[usize::from(rs1)])),
-            5 => (Group::Float, Some(scalars[usize::from(rs1 + FLOAT)])),
-            _ => (Group::Other, Some(scalars[usize::from(rs1)])),
-        };
+        let (group, scalar) = classify(word, rs1, scalars);
         let other = self.registers[usize::from(rs1)];
         let a = |index| lane(vector, BITS, index);
         let b = |index| scalar.map_or(lane(other, BITS, index), |all| lane(all.into(), BITS, 0));

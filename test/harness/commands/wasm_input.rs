@@ -56,6 +56,23 @@ fn a_trap_names_its_kind_and_function() {
 }
 
 #[test]
+fn a_module_can_poll_and_ask_about_clocks_and_streams() {
+    let import = |name: &str, count: usize| {
+        let ty = format!("(param {}) (result i32)", "i32 ".repeat(count));
+        format!(r#"(import "wasi_snapshot_preview1" "{name}" (func ${name} {ty}))"#)
+    };
+    let imports = [("clock_res_get", 2), ("fd_fdstat_set_flags", 2), ("poll_oneoff", 4)];
+    // The subscription at 0 asks whether descriptor 1 can be written. No call may fail.
+    let body = "(i32.store8 (i32.const 8) (i32.const 2)) (i32.store (i32.const 16) (i32.const 1))
+        (call $clock_res_get (i32.const 1) (i32.const 200))
+        (i32.or (call $fd_fdstat_set_flags (i32.const 1) (i32.const 1)))
+        (i32.or (call $poll_oneoff (i32.const 0) (i32.const 64) (i32.const 1) (i32.const 128)))
+        (i32.or (i32.load16_u (i32.const 72)))
+        (call $exit (i32.add (i32.mul (i32.const 200) (i32.load (i32.const 128)))))";
+    ends(&module(&imports.map(|(name, count)| import(name, count)).concat(), body), 200, "");
+}
+
+#[test]
 fn tail_calls_take_no_stack_however_many_arguments_they_have() {
     let (params, args) = (
         "i64 ".repeat(20),

@@ -1,15 +1,21 @@
-//! The system calls on files. Each process has its own table of descriptors.
+//! The system calls on open files. Each process has its own table of descriptors.
 
-use std::ffi::{CString, OsStr};
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+mod paths;
+
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::iter::{Enumerate, Peekable};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use super::{EBADF, EFAULT, EINVAL, ENOSYS, ENOTTY, ERANGE, Errno, Outcome};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+
+use super::numbers::*;
+use super::{EBADF, EFAULT, EINVAL, ENOTTY, Errno, Outcome};
 use crate::Streams;
 use crate::memory::Memory;
 
@@ -19,7 +25,26 @@ impl From<io::Error> for Errno {
     }
 }
 
-const CURRENT_FOLDER: i32 = -100;
+impl From<rustix::io::Errno> for Errno {
+    fn from(error: rustix::io::Errno) -> Errno {
+        Errno(error.raw_os_error())
+    }
+}
+
+/// The flags of an open file, as the guest and the host have them.
+const OPEN_FLAGS: [(u64, i32); 7] = [
+    (0o100, libc::O_CREAT),
+    (0o200, libc::O_EXCL),
+    (0o1000, libc::O_TRUNC),
+    (0o2000, libc::O_APPEND),
+    (0o4000, libc::O_NONBLOCK),
+    (0o200_000, libc::O_DIRECTORY),
+    (0o400_000, libc::O_NOFOLLOW),
+];
+
+fn host_flags(flags: u64) -> i32 {
+    OPEN_FLAGS.iter().filter(|(guest, _)| flags & guest != 0).map(|(_, host)| host).sum()
+}
 
 /// A folder's entries that are still to be read, each with its position.
 type Listing = Peekable<Enumerate<fs::ReadDir>>;
@@ -74,65 +99,82 @@ impl Files {
     pub(super) fn system_call(
         &mut self,
         number: u64,
-        [a, b, c, d, ..]: [u64; 6],
+        arguments: [u64; 6],
         memory: &mut Memory,
     ) -> Outcome {
-        const NO_FOLLOW: u64 = 0x100;
-        const REMOVE_FOLDER: u64 = 0x200;
-        const EMPTY_PATH: u64 = 0x1000;
         const TERMINAL_SETTINGS: u64 = 0x5401;
-        let mode = |mode: u64| Permissions::from_mode(mode as u32);
-        let path = |memory: &Memory| self.path(a, b, memory);
+        let [a, b, c, d, ..] = arguments;
         match number {
-            17 => {
-                let folder = CString::new(std::env::current_dir()?.as_os_str().as_bytes());
-                return give(folder.map_err(|_| EINVAL)?.as_bytes_with_nul(), a, b, memory);
-            }
-            29 if b == TERMINAL_SETTINGS && self.file(a).is_ok_and(|file| file.is_terminal()) => {}
-            29 => return Err(ENOTTY),
-            34 => DirBuilder::new().mode(c as u32).create(path(memory)?)?,
-            35 if c & REMOVE_FOLDER != 0 => fs::remove_dir(path(memory)?)?,
-            35 => fs::remove_file(path(memory)?)?,
-            36 => std::os::unix::fs::symlink(
-                self.path(CURRENT_FOLDER as u64, a, memory)?,
-                self.path(b, c, memory)?,
-            )?,
-            37 => fs::hard_link(path(memory)?, self.path(c, d, memory)?)?,
-            46 => self.file(a)?.set_len(b)?,
-            52 => self.file(a)?.set_permissions(mode(b))?,
-            53 => fs::set_permissions(path(memory)?, mode(c))?,
-            56 => return self.open(path(memory)?, c, d),
-            57 => drop(self.table.get_mut(a as usize).and_then(Option::take).ok_or(EBADF)?),
-            61 => return self.list(a, memory.bytes_mut(b, c).ok_or(EFAULT)?),
-            62 if matches!(self.descriptor(a)?, Descriptor::Open { listing: Some(_), .. }) => {
+            FCNTL => return self.control(a, b, c),
+            IOCTL
+                if b == TERMINAL_SETTINGS && self.file(a).is_ok_and(|file| file.is_terminal()) => {}
+            IOCTL => return Err(ENOTTY),
+            FTRUNCATE => self.file(a)?.set_len(b)?,
+            FCHMOD => self.file(a)?.set_permissions(Permissions::from_mode(b as u32))?,
+            CLOSE => drop(self.table.get_mut(a as usize).and_then(Option::take).ok_or(EBADF)?),
+            GETDENTS => return self.list(a, memory.bytes_mut(b, c).ok_or(EFAULT)?),
+            LSEEK if matches!(self.descriptor(a)?, Descriptor::Open { listing: Some(_), .. }) => {
                 return self.seek_in_folder(a, b);
             }
-            62 => {
+            LSEEK => {
                 let from =
                     [SeekFrom::Start(b), SeekFrom::Current(b as i64), SeekFrom::End(b as i64)];
                 return Ok(self.file(a)?.seek(*from.get(c as usize).ok_or(EINVAL)?)?);
             }
-            63 => return self.read(a, memory.bytes_mut(b, c).ok_or(EFAULT)?),
-            64 => return self.write(a, memory.bytes(b, c).ok_or(EFAULT)?),
-            66 => return self.write(a, &gather(b, c, memory).ok_or(EFAULT)?),
-            67 => return self.read_at(a, memory.bytes_mut(b, c).ok_or(EFAULT)?, d),
-            68 => return Ok(self.file(a)?.write_at(memory.bytes(b, c).ok_or(EFAULT)?, d)? as u64),
-            78 => return give(fs::read_link(path(memory)?)?.as_os_str().as_bytes(), c, d, memory),
-            79 if d & EMPTY_PATH != 0 && memory.load(b) == Some([0]) => {
-                describe(&self.file(a)?.metadata()?, c, memory)?;
+            READ => return self.read(a, memory.bytes_mut(b, c).ok_or(EFAULT)?),
+            WRITE => return self.write(a, memory.bytes(b, c).ok_or(EFAULT)?),
+            WRITEV => return self.write(a, &gather(b, c, memory).ok_or(EFAULT)?),
+            PREAD => return self.read_at(a, memory.bytes_mut(b, c).ok_or(EFAULT)?, d),
+            PWRITE => {
+                return Ok(self.file(a)?.write_at(memory.bytes(b, c).ok_or(EFAULT)?, d)? as u64);
             }
-            79 if d & NO_FOLLOW != 0 => describe(&fs::symlink_metadata(path(memory)?)?, c, memory)?,
-            79 => describe(&fs::metadata(path(memory)?)?, c, memory)?,
-            80 => describe(&self.file(a)?.metadata()?, b, memory)?,
-            82 | 83 => self.file(a)?.sync_all()?,
-            276 => fs::rename(path(memory)?, self.path(c, d, memory)?)?,
-            278 => {
+            FSTAT => describe(&self.file(a)?.metadata()?, b, memory)?,
+            FSYNC | FDATASYNC => self.file(a)?.sync_all()?,
+            GETRANDOM => {
                 File::open("/dev/urandom")?.read_exact(memory.bytes_mut(a, b).ok_or(EFAULT)?)?;
                 return Ok(b);
             }
-            _ => return Err(ENOSYS),
+            _ => return self.call_on_path(number, arguments, memory),
         }
         Ok(0)
+    }
+
+    /// Reads or sets whether a file appends and blocks.
+    fn control(&self, number: u64, command: u64, argument: u64) -> Outcome {
+        const GET_FLAGS: u64 = 3;
+        const SET_FLAGS: u64 = 4;
+        let Descriptor::Open { file, .. } = self.descriptor(number)? else { return Ok(0) };
+        match command {
+            GET_FLAGS => {
+                let host = fcntl_getfl(file)?.bits() as i32;
+                let set = OPEN_FLAGS.iter().filter(|&&(_, flag)| host & flag != 0);
+                Ok(set.map(|(guest, _)| guest).sum::<u64>() | (host & libc::O_ACCMODE) as u64)
+            }
+            SET_FLAGS => Ok(fcntl_setfl(file, OFlags::from_bits_retain(host_flags(argument) as _))
+                .map(|()| 0)?),
+            _ => Err(EINVAL),
+        }
+    }
+
+    /// Waits until one of some `struct pollfd`s is ready. A stream of our own always is.
+    pub(super) fn poll(&self, watches: &mut [[u8; 8]], timeout: Option<Duration>) -> Outcome {
+        let stand_in = File::open("/dev/null")?;
+        let mut polled = Vec::new();
+        for &[a, b, c, d, low, high, ..] in &*watches {
+            let wanted = PollFlags::from_bits_retain(u16::from_le_bytes([low, high]));
+            polled.push(match i32::from_le_bytes([a, b, c, d]) {
+                ..0 => PollFd::new(&stand_in, PollFlags::empty()),
+                number => match self.descriptor(number as u64)? {
+                    Descriptor::Open { file, .. } => PollFd::new(file, wanted),
+                    _ => PollFd::new(&stand_in, wanted),
+                },
+            });
+        }
+        let ready = poll(&mut polled, timeout.and_then(|time| time.try_into().ok()).as_ref())?;
+        for (watch, result) in watches.iter_mut().zip(polled) {
+            watch[6..].copy_from_slice(&result.revents().bits().to_le_bytes());
+        }
+        Ok(ready as u64)
     }
 
     fn descriptor(&self, number: u64) -> Result<&Descriptor, Errno> {
@@ -142,37 +184,6 @@ impl Files {
     fn file(&self, number: u64) -> Result<&File, Errno> {
         let Descriptor::Open { file, .. } = self.descriptor(number)? else { return Err(EINVAL) };
         Ok(file)
-    }
-
-    /// The path that a folder's descriptor and the text at an address name together.
-    fn path(&self, folder: u64, address: u64, memory: &Memory) -> Result<PathBuf, Errno> {
-        let bytes = (address..=u64::MAX).map(|at| memory.load(at).map(|[byte]| byte));
-        let bytes: Option<Vec<u8>> = bytes.take_while(|&byte| byte != Some(0)).collect();
-        let name = PathBuf::from(OsStr::from_bytes(&bytes.ok_or(EFAULT)?));
-        if folder as i32 == CURRENT_FOLDER || name.is_absolute() {
-            return Ok(name);
-        }
-        let Descriptor::Open { path, .. } = self.descriptor(folder)? else { return Err(EBADF) };
-        Ok(path.join(name))
-    }
-
-    fn open(&mut self, path: PathBuf, flags: u64, mode: u64) -> Outcome {
-        const FLAGS: [(u64, i32); 6] = [
-            (0o100, libc::O_CREAT),
-            (0o200, libc::O_EXCL),
-            (0o1000, libc::O_TRUNC),
-            (0o2000, libc::O_APPEND),
-            (0o200_000, libc::O_DIRECTORY),
-            (0o400_000, libc::O_NOFOLLOW),
-        ];
-        let host = FLAGS.iter().filter(|(guest, _)| flags & guest != 0).map(|(_, host)| host);
-        let mut options = OpenOptions::new();
-        options.read(flags & 3 != 1).write(flags & 3 != 0);
-        let file = options.custom_flags(host.sum()).mode(mode as u32).open(&path)?;
-        let number = self.table.iter().position(Option::is_none).unwrap_or(self.table.len());
-        self.table.resize_with(self.table.len().max(number + 1), || None);
-        self.table[number] = Some(Descriptor::Open { file, path, listing: None });
-        Ok(number as u64)
     }
 
     fn read(&self, number: u64, into: &mut [u8]) -> Outcome {
@@ -234,14 +245,6 @@ impl Files {
         }
         if total == 0 && entries.peek().is_some() { Err(EINVAL) } else { Ok(total) }
     }
-}
-
-/// Copies bytes into a guest buffer, and gives their number.
-fn give(bytes: &[u8], buffer: u64, size: u64, memory: &mut Memory) -> Outcome {
-    if bytes.len() as u64 > size {
-        return Err(ERANGE);
-    }
-    memory.write(buffer, bytes).ok_or(EFAULT).map(|()| bytes.len() as u64)
 }
 
 /// The bytes of an array of `struct iovec`.
