@@ -17,7 +17,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use libtest_mimic::Failed;
-use wasmtime::{Engine, Extern, Func, Instance, Module, Store, Val, ValType};
+use wasmtime::{Config, Engine, Extern, Func, Instance, Module, Store, Val, ValType};
 
 use crate::tally::MODES;
 
@@ -110,7 +110,8 @@ fn call(store: &mut Store<()>, name: &str, function: Func, rng: &mut Rng) -> Str
 }
 
 fn observe(bytes: &[u8], rng: &mut Rng) -> Result<String, Failed> {
-    let engine = Engine::default();
+    // wasm-smith leaves the NaN of a promotion or demotion open, and RISC-V gives the canonical one.
+    let engine = Engine::new(Config::new().cranelift_nan_canonicalization(true))?;
     let (mut store, module) =
         (Store::new(&engine, ()), format!("(module binary {})", quoted(bytes)));
     let Ok(instance) = Instance::new(&mut store, &Module::new(&engine, bytes)?, &[]) else {
