@@ -92,9 +92,12 @@ fn whole_programs_run_as_objects_under_the_c_runtime() {
         ));
         assert_eq!(output.as_bytes(), folder.read(&format!("{stem}.out")));
         let code = folder.shell("riscv64-linux-gnu-objdump -d it.o");
-        assert!(
-            !code.split(|c: char| !c.is_alphanumeric()).any(|word| word == "gp" || word == "tp")
-        );
+        // Of a jump table's entry, only the low half can look like an instruction.
+        let pairs = code.lines().zip(code.lines().skip(1));
+        for (line, _) in pairs.filter(|(_, next)| !next.contains(".2byte")) {
+            let mut words = line.split(|c: char| !c.is_alphanumeric());
+            assert!(!words.any(|word| word == "gp" || word == "tp"), "{line}");
+        }
     }
 }
 
