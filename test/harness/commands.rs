@@ -14,6 +14,8 @@ mod driver;
 mod interop;
 #[path = "commands/library.rs"]
 mod library;
+#[path = "commands/limits.rs"]
+mod limits;
 #[path = "commands/lsp.rs"]
 mod lsp;
 #[path = "commands/manual.rs"]
@@ -24,10 +26,16 @@ mod psabi;
 mod ril;
 #[path = "commands/run.rs"]
 mod run;
+#[path = "commands/saved.rs"]
+mod saved;
+#[path = "commands/scale.rs"]
+mod scale;
 #[path = "commands/simd.rs"]
 mod simd;
 #[path = "commands/tools.rs"]
 mod tools;
+#[path = "commands/traps.rs"]
+mod traps;
 #[path = "commands/wasm_input.rs"]
 mod wasm_input;
 

@@ -1,7 +1,7 @@
 //! Reads and writes whole files, with errors that name them.
 
 use std::fs::{self, Permissions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -34,7 +34,10 @@ pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
         let permissions = Permissions::from_mode(mode as u32);
         // The library's message would name the temporary file.
         let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder);
-        let mut file = file.map_err(|error| error.kind())?;
+        let mut file = file.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => io::Error::other("there is no such folder"),
+            kind => kind.into(),
+        })?;
         file.as_file_mut().write_all(bytes)?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };

@@ -21,8 +21,8 @@ pub fn check(job: &Job) -> Result<()> {
 /// The bytes of a job's output.
 pub fn compile(job: &Job) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let output = folder.path().join("output");
-    let mut flags = vec!["-o", text(&output)?];
+    let [output, inputs] = ["output", "inputs"].map(|name| folder.path().join(name));
+    let mut flags = vec!["-o", text(&output)?, "--list-inputs", text(&inputs)?];
     flags.extend(job.source.strip.then_some("--strip"));
     flags.extend((job.source.level == Some(0)).then_some("-O0"));
     flags.extend((job.entry == Entry::Tests).then_some("--tests"));
@@ -33,6 +33,9 @@ pub fn compile(job: &Job) -> Result<Vec<u8>> {
         _ => refuse("the self-hosted compiler writes only programs, wasm libraries and RIL"),
     }
     invoke(job, "build", &flags)?;
+    files::read_text(&inputs)?
+        .split_terminator('\0')
+        .for_each(|path| job.files.note(path.as_ref()));
     files::read(&output)
 }
 

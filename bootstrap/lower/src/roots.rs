@@ -82,6 +82,9 @@ fn require_roots(session: &Session) {
             "has no entry point and exports nothing",
             "mark a function `@export`, or add `fn main() { … }`",
         ),
+        _ if session.source(session.root_module()).trim().is_empty() => {
+            ("is empty", "add `fn main() { … }`")
+        }
         _ if !session.is_library() && session.entry_point().is_none() => {
             ("has no entry point", "add `fn main() { … }`, or mark a function `@default`")
         }

@@ -33,6 +33,7 @@ pub use format::{Printer, Spec};
 
 use crate::analysis::{self, Flow};
 use crate::items::Method;
+use crate::queries::Level;
 use crate::report::Severity;
 use crate::session::lock;
 use crate::typed::{Body, Expr, ExprId, ExprKind, Local, LocalId, StmtId, Use};
@@ -85,7 +86,8 @@ pub struct Checker<'s> {
     open_questions: u32,
     /// How many type parameters have been named, in a declaration.
     parameters_named: u32,
-    depth: u32,
+    /// How deep the thread was when this checker began.
+    base_depth: u32,
     context: Context,
     /// Whether the point being checked is never reached.
     diverges: bool,
@@ -102,6 +104,8 @@ struct Context {
     block_depth: u32,
     /// Inside deferred code, how many loops lie outside that.
     loops_outside_defer: Option<usize>,
+    /// How many `defer`s enclose it.
+    defer_depth: u32,
     guard: Option<patterns::Guard>,
     is_constant: bool,
     /// Whether this is the type that an instance or method is for, whose bounds cannot be asked yet.
@@ -158,7 +162,7 @@ impl<'s> Checker<'s> {
             problems: Vec::new(),
             open_questions: 0,
             parameters_named: 0,
-            depth: 0,
+            base_depth: Level::depth(),
             context: Context::default(),
             diverges: false,
             result: Type::VOID,
@@ -325,15 +329,14 @@ impl<'s> Checker<'s> {
         self.work.body[id].ty
     }
 
-    /// Goes one level deeper, if the limit allows. The caller comes back up.
+    /// Goes one level deeper, if the limit allows.
     #[inline]
-    fn descend(&mut self, span: Span) -> bool {
-        if self.depth == MAX_DEPTH {
+    fn descend(&mut self, span: Span) -> Option<Level> {
+        if Level::depth() - self.base_depth >= MAX_DEPTH {
             self.error(span, format!("this nests more than {MAX_DEPTH} deep"));
-            return false;
+            return None;
         }
-        self.depth += 1;
-        true
+        Some(Level::enter())
     }
 
     fn require_unsafe(&mut self, span: Span, what: &str) {

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 pub use evaluate::evaluate;
 
 use crate::check::Checker;
-use crate::session::remember;
+use crate::queries::remember;
 use crate::typed::{Body, ExprId};
 use crate::{DefId, FunctionId, Session, Type};
 
@@ -89,6 +89,11 @@ impl Image {
     /// Whether every byte is zero.
     pub fn is_zero(&self) -> bool {
         self.pointers.is_empty() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    /// An offset past the start of each byte and pointer that it holds.
+    fn extent(&self) -> u32 {
+        self.pointers.last().map_or(0, |last| last.offset + 1).max(self.bytes.len() as u32)
     }
 
     fn of_bits(bits: u64, size: u32) -> Image {

@@ -1,13 +1,28 @@
 //! The files on disk that a compilation reads.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::{fs, io};
 
 use crate::session::lock;
 
 const MAX_FILE_SIZE: u64 = 1 << 30;
+
+fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let size = file.metadata()?.len();
+    if size < MAX_FILE_SIZE {
+        bytes.reserve_exact(size as usize + 1);
+        // A device or a pipe has no size, and may have no end.
+        file.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
+    }
+    match size.max(bytes.len() as u64) < MAX_FILE_SIZE {
+        true => Ok(bytes),
+        false => Err(io::Error::other("it is 1 GiB or larger")),
+    }
+}
 
 /// Reads files, and remembers which.
 #[derive(Default)]
@@ -25,13 +40,15 @@ impl Files {
     pub(crate) fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let bytes = match self.unsaved.get(path) {
             Some(text) => text.clone().into_bytes(),
-            None if fs::metadata(path)?.len() > MAX_FILE_SIZE => {
-                return Err(io::Error::other("it is larger than 1 GiB"));
-            }
-            None => fs::read(path)?,
+            None => read_within_limit(path)?,
         };
-        lock(&self.read).insert(path.to_owned());
+        self.note(path);
         Ok(bytes)
+    }
+
+    /// Remembers that a file has been read.
+    pub fn note(&self, path: &Path) {
+        lock(&self.read).insert(path.to_owned());
     }
 
     /// The paths of those read so far, sorted.

@@ -1,6 +1,5 @@
-//! What one compilation knows, and the rule by which its threads share answers.
+//! What one compilation knows: its input, its tables, and the errors so far.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -13,9 +12,6 @@ use crate::items::{Def, Functions, Members, Module, ModuleId};
 use crate::report::{Finding, Report, Severity};
 use crate::worklist::Worklist;
 use crate::{Files, FunctionId, Types};
-
-/// How many answers may wait on one another: constants on constants, layouts on layouts.
-pub(crate) const MAX_QUERY_DEPTH: usize = 1000;
 
 /// What to compile.
 pub struct Input {
@@ -83,74 +79,6 @@ pub struct Session {
     pub(crate) worklist: Mutex<Worklist>,
     pub(crate) findings: Mutex<Vec<Finding>>,
     has_errors: AtomicBool,
-}
-
-/// Why a question has no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stuck {
-    /// The answer depends on itself.
-    Cycle,
-    /// Too many questions wait on it.
-    TooDeep,
-}
-
-impl Stuck {
-    /// What to say of the thing asked about.
-    pub fn predicate(self) -> String {
-        match self {
-            Stuck::Cycle => "depends on itself".into(),
-            Stuck::TooDeep => format!("lies more than {MAX_QUERY_DEPTH} definitions deep"),
-        }
-    }
-}
-
-/// The questions that one thread is in the middle of.
-struct Filling {
-    /// The addresses of their cells.
-    cells: Vec<usize>,
-    /// Whether they have gone too deep. No more are then begun until all have ended, since a
-    /// definition that branches without end would reach the limit along every path.
-    is_abandoned: bool,
-}
-
-thread_local! {
-    static FILLING: RefCell<Filling> = const { RefCell::new(Filling { cells: Vec::new(), is_abandoned: false }) };
-}
-
-/// The value of `cell`, computed if need be. No thread waits for another, since two could meet
-/// inside one cycle; both compute the same value instead, and repeated errors are dropped later.
-#[inline]
-pub(crate) fn remember<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> Result<&T, Stuck> {
-    if let Some(value) = cell.get() {
-        return Ok(value);
-    }
-    begin_filling(std::ptr::from_ref(cell).addr())?;
-    let _begun = Begun;
-    let value = compute();
-    Ok(cell.get_or_init(|| value))
-}
-
-/// Ends a question even at a panic, which the language server outlives.
-struct Begun;
-
-impl Drop for Begun {
-    fn drop(&mut self) {
-        FILLING.with_borrow_mut(|filling| filling.cells.pop());
-    }
-}
-
-fn begin_filling(cell: usize) -> Result<(), Stuck> {
-    FILLING.with_borrow_mut(|Filling { cells, is_abandoned }| {
-        if cells.contains(&cell) {
-            return Err(Stuck::Cycle);
-        }
-        *is_abandoned = *is_abandoned && !cells.is_empty() || cells.len() == MAX_QUERY_DEPTH;
-        if *is_abandoned {
-            return Err(Stuck::TooDeep);
-        }
-        cells.push(cell);
-        Ok(())
-    })
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

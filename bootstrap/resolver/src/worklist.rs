@@ -16,6 +16,8 @@ use crate::{DefId, FunctionId, ModuleId, Session, Workspace};
 const MAX_INSTANCE_DEPTH: usize = 256;
 /// How many instances of one generic function may come from its own instances.
 const MAX_RECURSIVE_INSTANCES: u32 = 4096;
+/// How many instances may stem from one use outside generic code.
+const MAX_OFFSPRING: u32 = 1 << 16;
 
 /// The first use of a function.
 #[derive(Clone, Copy)]
@@ -31,6 +33,8 @@ pub struct Step {
 pub struct Worklist {
     first_uses: FxHashMap<FunctionId, Step>,
     recursive_instances: FxHashMap<DefId, u32>,
+    /// How many instances stem from each that was first used outside generic code.
+    offspring: FxHashMap<FunctionId, u32>,
     /// The generics that have been refused.
     endless: FxHashSet<DefId>,
     /// Used functions that may not have been checked.
@@ -69,6 +73,17 @@ impl Worklist {
                  {MAX_RECURSIVE_INSTANCES} instances of itself"
             ));
             return session.record(Severity::Ordinary, step.module, step.user, problem);
+        }
+        if let Some(root) = chain.last() {
+            let count = self.offspring.entry(root.function).or_default();
+            *count += 1;
+            if *count == MAX_OFFSPRING + 1 {
+                let message = format!("this use leads to more than {MAX_OFFSPRING} instances");
+                session.report(root.module, Problem::new(root.span, message));
+            }
+            if *count > MAX_OFFSPRING {
+                return;
+            }
         }
         self.first_uses.insert(step.function, step);
         self.pending.push(step.function);

@@ -109,7 +109,10 @@ impl<'s> Builder<'s> {
     pub fn integer(&mut self, start: u32, end: u32) -> ExprId {
         let span = Span::new(start, end);
         let kind = literal::integer(&self.source[span.range()]).unwrap_or_else(|message| {
-            self.error(span, message);
+            let has_suffix = self.source[span.range()].contains(['u', 'i', 'f', 'U', 'L']);
+            self.error(span, message).help = has_suffix.then(|| {
+                "a number has no suffix: it takes its type from its context, or from `as`".into()
+            });
             ExprKind::Integer(Integer(0))
         });
         self.expr(start, kind, end)

@@ -2,7 +2,7 @@
 
 use crate::scanner::{Lexeme, MAX_NESTING};
 use crate::token::Token;
-use crate::{Problem, Span};
+use crate::{Problem, Span, habits};
 
 /// Words that begin a line in another language, and what to write for them.
 const FOREIGN_WORDS: &[(&str, &str)] = &[
@@ -10,7 +10,6 @@ const FOREIGN_WORDS: &[(&str, &str)] = &[
     ("class", "write `record`"),
     ("enum", "write `union`"),
     ("const", "write `constant` for an item, or `let` in a function"),
-    ("var", "write `let mut`"),
     ("pub", "write `export`"),
     ("impl", "write methods as `fn (x: &Type) name()`, and `instance Trait for Type` for a trait"),
     ("import", "write `use`, or `mod` to declare a child module"),
@@ -35,6 +34,13 @@ pub struct Failure<'s> {
 
 impl Failure<'_> {
     pub fn explain(&self) -> Problem {
+        let mut problem = self.describe();
+        let advice = self.found.and_then(|(start, ..)| habits::advice(self.text, start as usize));
+        problem.help = advice.map(String::from).or(problem.help);
+        problem
+    }
+
+    fn describe(&self) -> Problem {
         let after_previous = Span::new(self.previous.2, self.previous.2);
         let Some((start, token, end)) = self.found else {
             let message = format!("expected {}, found the end of the file", self.wanted());
@@ -124,6 +130,9 @@ impl Failure<'_> {
         let foreign = FOREIGN_WORDS.iter().find(|(word, _)| candidates.contains(&Some(word)));
         Some(match token {
             Token::Equals if self.expects("INFIX") => "write `==` to compare",
+            Token::Let if self.expects("record") => {
+                "outside a function, write `static` or `constant`, with a type"
+            }
             Token::Bang if self.expects("undefined") => "write `not` for a bool, `~` for bits",
             Token::Bang => "there are no macros: built-ins are written like `@print(\"{}\\n\", x)`",
             Token::Question if self.expects("INFIX") => {
@@ -177,12 +186,15 @@ impl Failure<'_> {
             '\u{2018}' | '\u{2019}' => stray("curly quote", Some("write `'`")),
             '\u{201C}' | '\u{201D}' => stray("curly quote", Some("write `\"`")),
             '\u{A0}' | '\u{202F}' => stray("no-break space", Some("write a plain space")),
+            '\u{2013}' | '\u{2014}' | '\u{2212}' => stray("dash", Some("write `-`")),
+            '\u{200B}'..='\u{200F}' | '\u{FEFF}' => stray("invisible character", Some("delete it")),
             '\r' => (
                 "this line ends in a carriage return alone".into(),
                 Some("save the file with LF or CRLF line ends"),
             ),
             '#' => ("unexpected `#`".into(), Some("attributes are written like `@inline`")),
             _ if character.is_ascii_graphic() => (format!("unexpected `{character}`"), None),
+            _ if character.is_ascii() => stray("control character", Some("delete it")),
             _ => stray("character", Some("only comments and strings may hold other than ASCII")),
         };
         let span = Span::new(span.start, span.start + character.len_utf8() as u32);

@@ -6,6 +6,7 @@ mod arena;
 pub mod ast;
 mod builder;
 mod explain;
+mod habits;
 mod literal;
 mod names;
 mod parser;

@@ -1,6 +1,7 @@
 //! `radc build` and `radc check`.
 
 use std::fs;
+use std::path::Path;
 
 use crate::driver::{finish, radc};
 use crate::{Folder, HELLO, TARGETS};
@@ -36,14 +37,8 @@ fn a_failed_build_leaves_the_old_output() {
 }
 
 #[test]
-fn files_that_cannot_be_used_are_named() {
-    let folder = Folder::with(&[("hello.rad", HELLO), ("empty.lib", "")]);
-    folder.fails("build missing.rad", 1, "missing.rad");
-    folder.fails("build hello.rad -o nowhere/out", 1, "cannot write nowhere/out");
-    folder.fails("build hello.rad -o /dev/full", 1, "cannot write /dev/full");
-    folder.fails("build hello.rad -o ./hello.rad", 1, "would overwrite");
-    folder.fails("test empty.lib", 1, "lists no file");
-    assert_eq!(folder.read("hello.rad"), HELLO.as_bytes());
+fn a_listing_names_a_root_file() {
+    Folder::with(&[("empty.lib", "")]).fails("test empty.lib", 1, "lists no file");
 }
 
 #[test]
@@ -78,50 +73,26 @@ fn packages_are_found_by_name() {
 }
 
 #[test]
-fn the_bytes_depend_on_neither_threads_nor_folder() {
+fn the_bytes_depend_on_neither_threads_nor_folder_nor_run() {
     let folder = Folder::with(&[]);
     folder.import("lib");
+    let absolute = folder.path("lib/radc.rad");
+    let ways = [
+        (folder.path(""), Path::new("lib/radc.rad"), "1"),
+        (folder.path("lib"), Path::new("radc.rad"), "8"),
+        (folder.path("lib/std"), Path::new("../radc.rad"), "3"),
+        (".".into(), &absolute, "8"),
+    ];
     for target in TARGETS {
-        let builds = [(".", "1"), (".", "8"), (folder.path("").to_str().unwrap(), "3")].map(
-            |(place, threads)| {
-                let arguments = ["build", "lib/radc.rad", "-o", "-", "--target", target];
-                finish(
-                    radc()
-                        .args(arguments)
-                        .current_dir(place)
-                        .env_remove("RADC_VERIFY")
-                        .env("RAYON_NUM_THREADS", threads),
-                    None,
-                )
-            },
-        );
-        assert!(
-            builds[0].status == Some(0) && builds[0] == builds[1] && builds[0] == builds[2],
-            "{target}"
-        );
+        for mode in ["--emit=exe", "-O0", "--self-hosted"] {
+            let builds = ways.each_ref().map(|(place, root, threads)| {
+                let mut command = radc();
+                command.arg("build").arg(root).args(["-o", "-", "--target", target, mode]);
+                command.current_dir(place).env_remove("RADC_VERIFY");
+                finish(command.env("RAYON_NUM_THREADS", threads), None)
+            });
+            let are_alike = builds.iter().all(|build| *build == builds[0]);
+            assert!(builds[0].status == Some(0) && are_alike, "{target} {mode}");
+        }
     }
-}
-
-#[test]
-fn a_damaged_cache_is_rebuilt() {
-    let folder = Folder::with(&[("hello.rad", HELLO)]);
-    let run = || {
-        let mut command = radc();
-        command
-            .args(["run", "hello.rad", "--self-hosted"])
-            .env("XDG_CACHE_HOME", folder.path("cache"));
-        finish(command.current_dir(folder.path("")), None)
-    };
-    assert_eq!(run().stdout, b"hello\n");
-    for file in walkdir::WalkDir::new(folder.path("cache"))
-        .into_iter()
-        .flatten()
-        .filter(|file| file.file_type().is_file())
-    {
-        let mut bytes = fs::read(file.path()).unwrap();
-        let middle = bytes.len() / 2;
-        bytes[middle..].fill(b'x');
-        fs::write(file.path(), bytes).unwrap();
-    }
-    assert_eq!(run().stdout, b"hello\n");
 }

@@ -7,7 +7,7 @@ use super::Checker;
 use super::calls::CallSite;
 use crate::items::closest;
 use crate::typed::{ExprId, ExprKind};
-use crate::{Layout, Type};
+use crate::{Layout, Type, habits};
 
 const BUILTINS: [&str; 10] = [
     "alignOf", "embed", "eprint", "format", "name", "print", "sizeOf", "sliceOf", "unwrap", "write",
@@ -57,8 +57,9 @@ impl Checker<'_> {
             }
             _ => {
                 let text = self.text(name);
-                let help = closest(text, BUILTINS.into_iter())
+                let near = closest(text, BUILTINS.into_iter())
                     .map(|near| format!("did you mean `@{near}`?"));
+                let help = habits::builtin(text).map(String::from).or(near);
                 self.error(span, format!("there is no built-in `@{text}`")).help = help;
                 self.poison(span)
             }

@@ -6,7 +6,7 @@ use radc_syntax::ast::{self, Mutability, PointerKind, Safety};
 use super::Checker;
 use super::literals::Literal;
 use crate::typed::{Expr, ExprId, ExprKind};
-use crate::{Type, TypeKind};
+use crate::{Printer, Type, TypeKind};
 
 impl Checker<'_> {
     /// Whether [`coerce`](Checker::coerce) would succeed.
@@ -101,6 +101,21 @@ impl Checker<'_> {
             }
             _ if types.payload(from).is_some_and(|payload| self.accepts(payload, to)) => {
                 "it may be `nil`: unwrap it with `if let`, `let … else`, `??` or `@unwrap`"
+            }
+            _ if to == Type::VOID => {
+                return Some(format!(
+                    "to return it, declare the result with `-> {}`",
+                    self.name(from)
+                ));
+            }
+            _ if to == self.result && self.throws.contains(&from) => "to fail, write `throw`",
+            _ if to.is_integer() && self.session.as_integer(from).is_some() => {
+                return Some(format!("write `as {}`", self.name(to)));
+            }
+            _ if self.session.printer(from) == Some(Printer::Text)
+                && matches!(self.session.printer(to), Some(Printer::Field(_))) =>
+            {
+                "make a `String` with `std::string::from(text)`"
             }
             _ if to == Type::BOOL && from.is_number() => "compare it, as in `x != 0`",
             _ if to == Type::BOOL && types.payload(from).is_some() => {

@@ -73,12 +73,8 @@ impl Checker<'_> {
     pub(super) fn used(&mut self, id: ast::ExprId, usage: Usage) -> ExprId {
         let id = self.ungrouped(id);
         let span = self.tree[id].span;
-        if !self.descend(span) {
-            return self.poison(span);
-        }
-        let checked = self.dispatch(id, usage, span);
-        self.depth -= 1;
-        checked
+        let Some(_level) = self.descend(span) else { return self.poison(span) };
+        self.dispatch(id, usage, span)
     }
 
     #[inline(always)]

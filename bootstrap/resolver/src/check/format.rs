@@ -130,6 +130,16 @@ fn split_format(mut rest: &[u8]) -> Result<Vec<Part>, &'static str> {
     Ok(parts)
 }
 
+/// What to write for a wrong format that follows the habit of another language.
+fn format_help(format: &[u8]) -> Option<&'static str> {
+    format.windows(2).find_map(|pair| match pair {
+        [b'%', b'a'..=b'z' | b'.' | b'0'..=b'9'] => Some("write `{}` for each argument, not `%`"),
+        [b'{', b'a'..=b'z' | b'0'..=b'9'] => Some("a placeholder names nothing: write `\"{}\", x`"),
+        [b'?', b'}'] => Some("write `{}`; a record prints through an instance of `fmt::Format`"),
+        _ => None,
+    })
+}
+
 /// The spec for what stands between a placeholder's braces.
 fn read_spec(inside: &[u8]) -> Option<u64> {
     /// Takes one of the choices, and gives its number from 1.
@@ -187,7 +197,10 @@ impl Checker<'_> {
                 count => Err(format!("this format takes {count} arguments, not {}", args.len())),
             }
         });
-        let Ok(parts) = parts.map_err(|message| self.refuse(format_span, message)) else {
+        let help =
+            parts.is_err().then(|| format_help(&self.tree[format])).flatten().map(String::from);
+        let Ok(parts) = parts.map_err(|message| self.error(format_span, message).help = help)
+        else {
             return self.abandon_call(site);
         };
         let (pieces, mut args) = (self.work.body.pieces.begin(), args.iter());

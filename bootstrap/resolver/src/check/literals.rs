@@ -284,6 +284,10 @@ impl Checker<'_> {
             self.error(span, "an array's elements must be values");
             return Type::ERROR;
         }
+        if self.types.weight(ty) > MAX_DEPTH {
+            self.error(span, format!("the type of these elements has more than {MAX_DEPTH} parts"));
+            return Type::ERROR;
+        }
         self.forbid_borrow(ty, span, "an element")
     }
 

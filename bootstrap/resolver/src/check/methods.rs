@@ -7,7 +7,7 @@ use super::Checker;
 use super::calls::CallSite;
 use crate::items::{Method, closest};
 use crate::typed::{ExprId, ExprKind};
-use crate::{DefId, Type, TypeKind};
+use crate::{DefId, Type, TypeKind, habits};
 
 impl Checker<'_> {
     pub(super) fn method_call(
@@ -139,17 +139,19 @@ impl Checker<'_> {
         let name = self.text(ident.name);
         let outline = self.session.outline_of(ty);
         let field = outline.and_then(|outline| outline.field_numbers.get(&(0, ident.name)));
+        let methods = self.session.method_names(ty, self.module);
         let help = match field.map(|&field| self.types.kind(self.session.field_type(ty, field))) {
             Some(TypeKind::Function(_)) => {
                 Some(format!("it is a field: call it as `(x.{name})(…)`"))
             }
             Some(_) => Some("it is a field: leave out the parentheses".into()),
-            None if name == "len" => Some("a length is written `.len`, without parentheses".into()),
-            None if self.types.payload(ty).is_some() => {
-                Some("it may be `nil`: unwrap it with `if let`, `let … else` or `@unwrap`".into())
+            None if let Some(near) = closest(name, methods.into_iter()) => {
+                Some(format!("did you mean `{near}`?"))
             }
-            None => closest(name, self.session.method_names(ty, self.module).into_iter())
-                .map(|near| format!("did you mean `{near}`?")),
+            None if let Some(advice) = habits::member(name) => Some(advice.into()),
+            None => self.types.payload(ty).map(|_| {
+                "it may be `nil`: unwrap it with `if let`, `let … else` or `@unwrap`".into()
+            }),
         };
         self.error(ident.span, format!("`{}` has no method `{name}`", self.name(ty))).help = help;
     }
@@ -171,7 +173,14 @@ impl Checker<'_> {
         match self.types.as_pointer(self.type_of(pointer)) {
             Some(found) if found.mutability > wanted_pointer.mutability => {
                 let found = self.name(self.type_of(pointer));
-                self.refuse(span, format!("this method changes its receiver, which lies behind the read-only `{found}`"))
+                let message = format!(
+                    "this method changes its receiver, which lies behind the read-only `{found}`"
+                );
+                self.refuse_with_help(
+                    span,
+                    message,
+                    "declare the pointer with `mut`, as in `&mut T`",
+                )
             }
             Some(found)
                 if (found.kind, wanted_pointer.kind) == (PointerKind::Raw, PointerKind::Borrow) =>

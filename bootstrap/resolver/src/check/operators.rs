@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Checker;
 use super::literals::Literal;
 use crate::typed::{ExprId, ExprKind, Step};
-use crate::{Type, TypeKind};
+use crate::{Printer, Type, TypeKind};
 
 /// A chain of arithmetic so far: its first operand, and its steps, which wait in their pool.
 struct Chain {
@@ -243,7 +243,17 @@ impl Checker<'_> {
     fn refuse_operands(&mut self, op: BinaryOp, left: Type, right: Type, span: Span) -> ExprId {
         let points_to_number =
             |ty| self.types.as_pointer(ty).is_some_and(|to| to.target.is_number());
+        let is_text =
+            |ty| matches!(self.session.printer(ty), Some(Printer::Text | Printer::Field(_)));
         let help = match () {
+            _ if is_text(left) && op == BinaryOp::Add => {
+                Some("join text with `@format(\"{}{}\", a, b)`")
+            }
+            _ if is_text(left) && is_text(right) => Some("order text with `std::mem::cmp(a, b)`"),
+            _ if left == Type::U8 && is_text(right) => Some("a character has single quotes"),
+            _ if left.is_float() && op == BinaryOp::Remainder => {
+                Some("write `std::math::remainder(a, b)`")
+            }
             _ if left == right => None,
             _ if left.is_number() && right.is_number() => {
                 Some("neither converts to the other by itself: write `as`")

@@ -7,7 +7,7 @@ use super::Checker;
 use super::written::TypeVec;
 use crate::items::{Entity, Lookup, Method, closest};
 use crate::typed::{ExprId, ExprKind, LocalId};
-use crate::{DefId, Spot, Subject, Type, TypeKind};
+use crate::{DefId, Spot, Subject, Type, TypeKind, habits};
 
 /// A record or a variant, as the head of a literal or a pattern.
 #[derive(Clone, Copy)]
@@ -33,20 +33,6 @@ pub enum Meaning {
     TraitMethod(DefId),
     /// It is wrong, and that has been reported.
     Error,
-}
-
-/// What to write for another language's value.
-fn foreign_value(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "null" | "NULL" | "nullptr" | "None" => "write `nil`",
-        "Some" => "a value converts to an optional by itself; in a pattern, write `?x`",
-        "Ok" | "Err" => "write `return value;` or `throw error;`",
-        "self" | "this" => "a method names its receiver, as in `fn (p: &Point) area()`",
-        "print" | "println" | "printf" => "write `@print(\"{}\\n\", x)`",
-        "sizeof" => "write `@sizeOf(T)`",
-        "_" => "`_` binds nothing, so it cannot be read",
-        _ => return None,
-    })
 }
 
 impl Checker<'_> {
@@ -89,16 +75,21 @@ impl Checker<'_> {
                     self.session.complete(only.ident.name, || self.visible_locals());
                     problem.help = self.suggest_value(only.ident.name).or(problem.help.take());
                 }
+                if let (Some(problem), [first, _, ..]) = (&mut problem, path)
+                    && problem.span == first.ident.span
+                {
+                    problem.help = self.suggest_head(first.ident.name).or(problem.help.take());
+                }
                 self.adopt(problem);
                 return Meaning::Error;
             }
         };
         let (Segment { ident, args }, rest) = (path[used - 1], &path[used..]);
         let Entity::Def(id) = entity else {
-            return self.meaningless(
-                span,
-                format!("`{}` is a module, not a value", self.text(ident.name)),
-            );
+            let name = self.text(ident.name);
+            self.error(span, format!("`{name}` is a module, not a value"))
+                .help(format!("its items are written `{name}::item`"));
+            return Meaning::Error;
         };
         let def = self.session.def(id);
         match (def.item.kind, rest) {
@@ -153,10 +144,34 @@ impl Checker<'_> {
 
     fn suggest_value(&self, name: Name) -> Option<String> {
         let locals = self.work.shadowed.iter().map(|&(local, _)| self.text(local));
-        let foreign = foreign_value(self.text(name)).map(String::from);
-        foreign.or_else(|| {
-            closest(self.text(name), locals).map(|near| format!("did you mean `{near}`?"))
-        })
+        let text = self.text(name);
+        if name.is_builtin_type() {
+            return Some(format!("to convert, write `value as {text}`"));
+        }
+        let near = || closest(text, locals).map(|near| format!("did you mean `{near}`?"));
+        habits::value(text).map(String::from).or_else(|| self.suggest_variant(name)).or_else(near)
+    }
+
+    /// For the first name of a longer path.
+    fn suggest_head(&self, name: Name) -> Option<String> {
+        let builtin = "a built-in type has no members: the greatest `u32` is `~(0 as u32)`";
+        name.is_builtin_type()
+            .then_some(builtin)
+            .or(habits::value(self.text(name)))
+            .map(String::from)
+    }
+
+    /// For a variant of one of this module's unions, written without it.
+    fn suggest_variant(&self, name: Name) -> Option<String> {
+        /// Among more items than this, many errors would take too long.
+        const MAX_SEARCHED: usize = 5000;
+        let session = self.session;
+        let mut defs = session.defs(self.module).iter().copied().take(MAX_SEARCHED);
+        let union = defs.find(|&id| {
+            matches!(session.def(id).item.kind, ItemKind::Union(..))
+                && session.outline(id).variant_numbers.contains_key(&name)
+        })?;
+        Some(format!("write `{}::{}`", session.def_name(union), self.text(name)))
     }
 
     fn type_meaning(&mut self, ty: Type, rest: &[Segment], span: Span) -> Meaning {
@@ -182,7 +197,7 @@ impl Checker<'_> {
             }
             [] => {
                 return self
-                    .meaningless(span, format!("`{name}` is a union: name one of its variants"));
+                    .meaningless(span, format!("`{name}` is a union: write `{name}::Variant`"));
             }
             [member] => *member,
             [.., last] => {

@@ -3,7 +3,7 @@
 use radc_syntax::ast::{
     self, BindingMode, FieldStyle, Ident, Mutability, PatternKind, PointerKind, Rest,
 };
-use radc_syntax::{Name, Span};
+use radc_syntax::{Name, Problem, Span};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -141,11 +141,10 @@ impl Checker<'_> {
     }
 
     fn pattern(&mut self, id: ast::PatternId, ty: Type, matching: &mut Matching) -> PatternId {
-        let mut pattern = Pattern::Any;
-        if self.descend(self.tree[id].span) {
-            pattern = self.pattern_of_kind(id, ty, matching);
-            self.depth -= 1;
-        }
+        let pattern = match self.descend(self.tree[id].span) {
+            Some(_level) => self.pattern_of_kind(id, ty, matching),
+            None => Pattern::Any,
+        };
         self.work.body.patterns.add(pattern)
     }
 
@@ -161,12 +160,9 @@ impl Checker<'_> {
             PatternKind::Binding(mode, name) => self.bind(mode, Ident { name, span }, ty, matching),
             PatternKind::Present(inner) => self.present(inner, ty, matching, span),
             PatternKind::Value(value) => match self.tree[value].kind {
-                ast::ExprKind::Name(name) if !self.is_constant_name(name) => self.bind(
-                    BindingMode::Value(Mutability::ReadOnly),
-                    Ident { name, span },
-                    ty,
-                    matching,
-                ),
+                ast::ExprKind::Name(name) if !self.is_constant_name(name) => {
+                    self.bind_lone_name(Ident { name, span }, ty, matching)
+                }
                 ast::ExprKind::Nil if payload.is_some() => Pattern::Nil,
                 ast::ExprKind::Nil => self.misfit(span, "`nil`", ty),
                 _ => self.value_pattern(value, ty, span),
@@ -223,6 +219,30 @@ impl Checker<'_> {
             Type::ERROR
         });
         Pattern::Present(self.pattern(inner, payload, matching))
+    }
+
+    /// Binds a name, and warns if it looks as if it were meant to match one value.
+    fn bind_lone_name(&mut self, ident: Ident, ty: Type, matching: &mut Matching) -> Pattern {
+        let pattern = self.bind(BindingMode::Value(Mutability::ReadOnly), ident, ty, matching);
+        let name = self.text(ident.name);
+        let meant = match self.types.kind(self.types.innermost(ty)) {
+            TypeKind::Named(def, _)
+                if self.session.outline(def).is_union
+                    && self.session.outline(def).variant_numbers.contains_key(&ident.name) =>
+            {
+                format!("{}::{name}", self.session.def_name(def))
+            }
+            _ if matches!(name, "None" | "null") => "nil".into(),
+            _ => return pattern,
+        };
+        let mut problem =
+            Problem::new(ident.span, format!("`{name}` is a new variable, which matches anything"));
+        problem.help(format!("write `{meant}`"));
+        self.session.warn(self.module, problem);
+        if let Pattern::Bind(local) = pattern {
+            self.work.body.locals[local].is_named = true;
+        }
+        pattern
     }
 
     fn bind(

@@ -6,8 +6,8 @@ use radc_syntax::{Name, Span};
 use super::Checker;
 use crate::analysis::{Flow, Source};
 use crate::items::closest;
-use crate::typed::{Expr, ExprId, ExprKind, LocalId};
-use crate::{DefId, Type, TypeKind};
+use crate::typed::{Expr, ExprId, ExprKind, Local, LocalId};
+use crate::{DefId, Type, TypeKind, habits};
 
 /// What decides how a place may be used: the last pointer on the way to it, or else where it starts.
 #[derive(Clone, Copy)]
@@ -89,25 +89,10 @@ impl Checker<'_> {
             return;
         }
         let (reason, help) = match access.root {
-            Root::Local(local) => {
-                let name = self.text(self.work.body[local].name);
-                let is_parameter = self.work.body[local].depth == 1;
-                let help = if is_parameter {
-                    format!("copy it first: `let mut {name} = {name};`")
-                } else {
-                    format!("declare it `mut {name}`")
-                };
-                (
-                    format!(
-                        "`{name}` is {}",
-                        if is_parameter { "a parameter" } else { "immutable" }
-                    ),
-                    Some(help),
-                )
-            }
+            Root::Local(local) => self.why_immutable(local),
             Root::Global(def) => (
                 format!("`{}` is a constant", self.session.def_name(def)),
-                Some("declare it `static`".into()),
+                "declare it `static`".into(),
             ),
             Root::Pointer(pointer) => match self.node(pointer) {
                 Expr { kind: ExprKind::View(record), .. }
@@ -115,13 +100,31 @@ impl Checker<'_> {
                 {
                     return self.require_writable(self.access(record), span, action);
                 }
-                Expr { ty, .. } => {
-                    (format!("it lies behind the read-only `{}`", self.name(ty)), None)
-                }
+                Expr { ty, .. } => (
+                    format!("it lies behind the read-only `{}`", self.name(ty)),
+                    "declare the pointer with `mut`, as in `&mut T`".into(),
+                ),
             },
-            Root::Temporary => ("in a constant, only a static is writable".into(), None),
+            Root::Temporary => {
+                ("in a constant, only a static is writable".into(), "point to a `static`".into())
+            }
         };
-        self.error(span, format!("cannot {action}: {reason}")).help = help;
+        self.error(span, format!("cannot {action}: {reason}")).help(help);
+    }
+
+    /// Why a local cannot be changed, and what to write.
+    fn why_immutable(&self, local: LocalId) -> (String, String) {
+        let Local { name, depth, span, .. } = self.work.body[local];
+        let name = self.text(name);
+        let is_element = self.session.source(self.module)[..span.start as usize].ends_with("for ");
+        let help = match depth {
+            1 => format!("copy it first: `let mut {name} = {name};`"),
+            _ if is_element => {
+                format!("to change an element, write `for ref mut {name}` and `set *{name}`")
+            }
+            _ => format!("declare it `mut {name}`"),
+        };
+        (format!("`{name}` is {}", if depth == 1 { "a parameter" } else { "immutable" }), help)
     }
 
     /// The type of a pointer to a place, which from now on must lie in memory.
@@ -201,9 +204,13 @@ impl Checker<'_> {
         let Some(found) =
             self.types.as_pointer(ty).filter(|found| self.types.is_sized(found.target))
         else {
-            return self.refuse_type(pointer, |ty| {
-                format!("`*` needs a pointer to one value, not `{ty}`")
-            });
+            let is_power = self.session.source(self.module)[..span.start as usize].ends_with('*');
+            let refused = self
+                .refuse_type(pointer, |ty| format!("`*` needs a pointer to one value, not `{ty}`"));
+            if let Some(problem) = self.problems.last_mut().filter(|_| is_power && ty.is_number()) {
+                problem.help("for a power, write `std::math::pow(x, y)`");
+            }
+            return refused;
         };
         if found.kind == PointerKind::Raw {
             self.require_unsafe(span, "going through a raw pointer");
@@ -392,7 +399,7 @@ impl Checker<'_> {
                     TypeKind::Named(..) => {
                         Some("reach a union's payload with `match` or `if let case`")
                     }
-                    _ => None,
+                    _ => habits::member(self.text(ident.name)),
                 };
                 let message =
                     format!("`{}` has no field `{}`", self.name(ty), self.text(ident.name));

@@ -132,7 +132,8 @@ impl Checker<'_> {
             self.error(
                 self.tree[head].span,
                 format!("this `{name}` lacks the field `{field}`{more}"),
-            );
+            )
+            .help(format!("add `{field}: …`, or give the field a default where it is declared"));
             return self.abandon_call(site);
         }
         self.construct(constructor, &fields, &left_out, site)

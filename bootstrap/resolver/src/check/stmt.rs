@@ -14,14 +14,16 @@ use crate::Type;
 use crate::analysis::Source;
 use crate::typed::{Branch, DeferKind, ExprId, ExprKind, Step, Stmt, StmtId};
 
+/// Deferred code may be copied for each way out, so its nesting multiplies.
+const MAX_DEFER_DEPTH: u32 = 8;
+
 impl Checker<'_> {
     pub(super) fn stmt(&mut self, id: ast::StmtId) -> StmtId {
         let ast::Stmt { kind, span } = self.tree[id];
-        let mut stmt = Stmt::Block(Default::default());
-        if self.descend(span) {
-            stmt = self.stmt_of_kind(kind, span);
-            self.depth -= 1;
-        }
+        let stmt = match self.descend(span) {
+            Some(_level) => self.stmt_of_kind(kind, span),
+            None => Stmt::Block(Default::default()),
+        };
         self.diverges |= matches!(
             stmt,
             Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Throw(_) | Stmt::Panic(..)
@@ -53,7 +55,7 @@ impl Checker<'_> {
             StmtKind::Continue(label) => {
                 Stmt::Continue(self.enclosing_loop(label, span).unwrap_or(u32::MAX))
             }
-            StmtKind::Defer(kind, deferred) => self.defer(kind, deferred),
+            StmtKind::Defer(kind, deferred) => self.defer(kind, deferred, span),
             StmtKind::Return(value) => self.return_stmt(value, span),
             StmtKind::Throw(error) => self.throw(error, span),
             StmtKind::Panic(message) => Stmt::Panic(self.message(message), span),
@@ -266,10 +268,16 @@ impl Checker<'_> {
         Stmt::If(self.work.body.branches.finish(branches), otherwise)
     }
 
-    fn defer(&mut self, kind: DeferKind, deferred: ast::StmtId) -> Stmt {
-        let outer = self.context.loops_outside_defer.replace(self.work.loops.len());
+    fn defer(&mut self, kind: DeferKind, deferred: ast::StmtId, span: Span) -> Stmt {
+        let outer = self.context;
+        if outer.defer_depth == MAX_DEFER_DEPTH {
+            self.error(span, format!("deferred code nests more than {MAX_DEFER_DEPTH} deep"));
+            return Stmt::Block(Default::default());
+        }
+        self.context.loops_outside_defer = Some(self.work.loops.len());
+        self.context.defer_depth += 1;
         let (block, _) = self.optionally(|checker| checker.block(&[deferred]));
-        self.context.loops_outside_defer = outer;
+        self.context = outer;
         Stmt::Defer(kind, self.work.body.stmts.add(block))
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Checker;
 use crate::items::{Bound, Entity};
 use crate::types::MAX_SIZE;
-use crate::{DefId, FunctionType, Type, TypeKind};
+use crate::{DefId, FunctionType, Type, TypeKind, habits};
 
 /// How many names and operators it may take to write a type argument.
 const MAX_ARGUMENT_WEIGHT: u32 = 1000;
@@ -33,20 +33,6 @@ fn builtin_type(name: Name) -> Type {
         Name::V128 => Type::V128,
         _ => Type::ERROR,
     }
-}
-
-/// What to write for another language's type.
-fn foreign_type(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "int" | "long" | "isize" => "write `i32` or `i64`",
-        "float" | "double" => "write `f32` or `f64`",
-        "char" | "byte" => "write `u8`",
-        "str" | "string" => "text is `&[u8]`, `*[u8]` or `std::string::String`",
-        "void" => "leave out `->` for no result, and write `*opaque` for an untyped pointer",
-        "Option" => "write `?T`",
-        "Result" => "write `-> T throws (E)`",
-        _ => return None,
-    })
 }
 
 impl Checker<'_> {
@@ -107,9 +93,7 @@ impl Checker<'_> {
 
     pub(super) fn any_type(&mut self, id: TypeId) -> Type {
         let ast::Type { kind, span } = self.tree[id];
-        if !self.descend(span) {
-            return Type::ERROR;
-        }
+        let Some(_level) = self.descend(span) else { return Type::ERROR };
         let ty = match kind {
             ast::TypeKind::Builtin(name) => builtin_type(name),
             ast::TypeKind::Path(path) => self.path_type(&self.tree[path], span),
@@ -142,7 +126,6 @@ impl Checker<'_> {
             ast::TypeKind::Opaque(Some(path)) => self.object_type(&self.tree[path], span),
             ast::TypeKind::Never => Type::NEVER,
         };
-        self.depth -= 1;
         let is_spoilt = !ty.is_primitive() && self.types.has_error(ty);
         if is_spoilt { Type::ERROR } else { ty }
     }
@@ -264,7 +247,7 @@ impl Checker<'_> {
             }
             Ok(_) => self.bad_type(span, format!("`{name}` is not a type")),
             Err(mut problem) => {
-                if let Some((problem, help)) = problem.as_mut().zip(foreign_type(name)) {
+                if let Some((problem, help)) = problem.as_mut().zip(habits::ty(name)) {
                     problem.help(help);
                 }
                 self.adopt(problem);

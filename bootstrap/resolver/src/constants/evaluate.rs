@@ -6,6 +6,7 @@ use radc_syntax::ast::PointerKind;
 use radc_syntax::{List, Span};
 
 use super::{Image, Literal, Relocation, Symbol};
+use crate::queries::Level;
 use crate::typed::{BinaryOp, Body, Choice, Expr, ExprId, ExprKind, FieldValue, Step};
 use crate::{Session, Type, TypeKind};
 
@@ -15,6 +16,13 @@ pub struct Unknown(pub Span, pub &'static str);
 type Outcome<T> = Result<T, Unknown>;
 
 const NOT_CONSTANT: &str = "this cannot be part of a constant";
+
+/// How far into a value its last byte that is not zero may lie, and how many pointers a repeated one
+/// may make.
+const MAX_CONTENTS: u32 = 1 << 28;
+const MAX_POINTERS: usize = 1 << 22;
+const TOO_LARGE: &str =
+    "a constant that is not all zeros may take 256 MiB, and hold 4 million pointers";
 
 /// The value of an expression.
 pub fn evaluate(session: &Session, body: &Body, expr: ExprId) -> Outcome<Image> {
@@ -48,7 +56,7 @@ impl Evaluator<'_> {
 
     fn value(&mut self, id: ExprId) -> Outcome<Image> {
         let Expr { kind, ty, .. } = self.body[id];
-        let (session, body) = (self.session, self.body);
+        let (session, body, _level) = (self.session, self.body, Level::enter());
         if session.types.has_error(ty) {
             return self.fail(id, "");
         }
@@ -92,7 +100,7 @@ impl Evaluator<'_> {
                 return self.value(payload).map(|value| self.wrap(value, ty));
             }
             ExprKind::Conditional(choices, otherwise) => return self.choose(choices, otherwise),
-            ExprKind::Array(elements) => return self.array(ty, |index| body[elements][index]),
+            ExprKind::Array(elements) => return self.array(&body[elements]),
             ExprKind::Repeat(element) => return self.repeat(ty, element),
             ExprKind::Record(variant, fields) => return self.record(ty, variant, fields),
             ExprKind::Call(..) | ExprKind::Try(..) => {
@@ -243,8 +251,11 @@ impl Evaluator<'_> {
             }
             Ok(true)
         };
-        let elements = |element: Type, count: u32| {
-            (0..count).map(move |index| (index * self.size(element), element))
+        // The zeros after both images' contents are equal.
+        let equal_elements = |both: [&Image; 2], element: Type| {
+            let end = both[0].extent().max(both[1].extent());
+            let offsets = (0..end).step_by(self.size(element).max(1) as usize);
+            all_equal(both, &mut offsets.map(|offset| (offset, element)))
         };
         match (session.types.kind(ty), session.types.as_slice(ty)) {
             _ if layout.size == 0 => Ok(true),
@@ -252,9 +263,7 @@ impl Evaluator<'_> {
             (TypeKind::Float, _) => {
                 Ok(session.fold_comparison(BinaryOp::Equal, ty, a.bits(0, 8), b.bits(0, 8)))
             }
-            (TypeKind::Array(element, count), _) => {
-                all_equal([a, b], &mut elements(element, count))
-            }
+            (TypeKind::Array(element, _), _) => equal_elements([a, b], element),
             (TypeKind::Optional(payload), _) => {
                 match (self.is_present(a, ty), self.is_present(b, ty)) {
                     (true, true) => {
@@ -267,7 +276,7 @@ impl Evaluator<'_> {
                 let count = a.bits(word, 4) as u32;
                 let load = |slice| self.load(id, slice, 0, count * self.size(element));
                 Ok(b.bits(word, 4) == count.into()
-                    && all_equal([&load(a)?, &load(b)?], &mut elements(element, count))?)
+                    && equal_elements([&load(a)?, &load(b)?], element)?)
             }
             (TypeKind::Named(def, _), _) if !session.is_enumeration(ty) => {
                 let outline = session.outline(def);
@@ -363,13 +372,20 @@ impl Evaluator<'_> {
         self.value(otherwise)
     }
 
-    fn array(&mut self, ty: Type, element: impl Fn(usize) -> ExprId) -> Outcome<Image> {
-        let TypeKind::Array(element_type, count) = self.session.types.kind(ty) else {
-            return Ok(Image::default());
-        };
-        let (mut array, stride) = (Image::default(), self.size(element_type));
-        for index in 0..count {
-            array.append(index * stride, &self.value(element(index as usize))?);
+    /// Adds the value of `part` to a whole, at an offset.
+    fn include(&mut self, whole: &mut Image, offset: u32, part: ExprId) -> Outcome<()> {
+        let value = self.value(part)?;
+        if offset > MAX_CONTENTS && !value.is_zero() {
+            return self.fail(part, TOO_LARGE);
+        }
+        whole.append(offset, &value);
+        Ok(())
+    }
+
+    fn array(&mut self, elements: &[ExprId]) -> Outcome<Image> {
+        let mut array = Image::default();
+        for (&element, index) in elements.iter().zip(0..) {
+            self.include(&mut array, index * self.size(self.body[element].ty), element)?;
         }
         Ok(array)
     }
@@ -377,9 +393,15 @@ impl Evaluator<'_> {
     fn repeat(&mut self, ty: Type, element: ExprId) -> Outcome<Image> {
         let (mut value, mut array) = (self.value(element)?, Image::default());
         let (size, stride) = (self.size(ty), self.size(self.body[element].ty) as usize);
+        if value.is_zero() {
+            return Ok(array);
+        }
+        if size > MAX_CONTENTS || size as usize / stride * value.pointers.len() > MAX_POINTERS {
+            return self.fail(element, TOO_LARGE);
+        }
         if !value.pointers.is_empty() {
             (0..size).step_by(stride).for_each(|offset| array.append(offset, &value));
-        } else if !value.is_zero() {
+        } else {
             value.bytes.resize(stride, 0);
             array.bytes = value.bytes.repeat(size as usize / stride).into();
         }
@@ -395,7 +417,7 @@ impl Evaluator<'_> {
         let mut fields = self.body[fields].to_vec();
         fields.sort_unstable_by_key(|value| value.field);
         for FieldValue { field, value } in fields {
-            record.append(layout.offset(field), &self.value(value)?);
+            self.include(&mut record, layout.offset(field), value)?;
         }
         Ok(record)
     }

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::{DefId, Entity, Lookup};
 use crate::check::Checker;
+use crate::queries::remember;
 use crate::report::Severity;
-use crate::session::{lock, remember};
+use crate::session::lock;
 use crate::{FunctionType, Session, Type, TypeKind, TypeList};
 
 /// A function together with its type arguments.

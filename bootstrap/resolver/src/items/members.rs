@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::generics::receiver_base;
 use super::{DefId, Entity, ModuleId};
 use crate::check::Checker;
-use crate::session::remember;
+use crate::queries::remember;
 use crate::{Session, Type, TypeKind};
 
 /// The record or union that a method or instance is for; nothing for any other type.

@@ -208,7 +208,9 @@ impl Session {
     pub(crate) fn read_beside(&self, id: ModuleId, path: &str) -> io::Result<Vec<u8>> {
         let module = self.module(id);
         let folder = module.file.rfind('/').map_or("", |slash| &module.file[..=slash]);
-        module.read(&self.files, &format!("{folder}{path}")).map(Cow::into_owned)
+        module
+            .read(&self.files, &Path::new(folder).join(path).to_string_lossy())
+            .map(Cow::into_owned)
     }
 
     #[inline]
@@ -302,6 +304,21 @@ impl Session {
         own.is_some() && self.ancestry(id).skip(1).any(|above| real_path(above) == own)
     }
 
+    /// Advice for a module whose file is missing.
+    fn where_to_put(&self, id: ModuleId) -> Option<String> {
+        let module = self.module(id);
+        let Some(parent) = module.parent.map(|parent| self.file_name(parent)) else {
+            let is_mangled = module.file.contains(char::REPLACEMENT_CHARACTER);
+            return is_mangled.then(|| "its name is not UTF-8: rename it".into());
+        };
+        let folder = parent
+            .strip_suffix(".rad")
+            .filter(|&stem| module.file.starts_with(&format!("{stem}/")))?;
+        Some(format!(
+            "the children of `{parent}` are in `{folder}/`; only those of a `main.rad` are beside it"
+        ))
+    }
+
     fn load(&self, id: ModuleId, threads: Threads) -> Contents {
         let module = self.module(id);
         let bytes = match self.includes_itself(id) {
@@ -312,7 +329,9 @@ impl Session {
             Ok(bytes) => decode(bytes),
             Err(error) => {
                 let message = format!("cannot read `{}`: {error}", self.shown_path(id));
-                let problem = Problem::new(module.declared_at, message);
+                let help =
+                    self.where_to_put(id).filter(|_| error.kind() == io::ErrorKind::NotFound);
+                let problem = Problem { help, ..Problem::new(module.declared_at, message) };
                 self.record(Severity::Fatal, module.parent.unwrap_or(id), None, problem);
                 return Contents::default();
             }

@@ -7,7 +7,7 @@ use radc_syntax::{Name, Problem, Span};
 
 use super::{DefId, ModuleId};
 use crate::Session;
-use crate::session::remember;
+use crate::queries::{Stuck, remember};
 
 /// What a name in a module stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,7 +130,12 @@ impl Session {
         };
         match remember(&import.target, resolve) {
             Ok(target) => target.map_or(Lookup::Spoilt, Lookup::Found),
-            Err(_) => Lookup::Missing,
+            Err(Stuck::Cycle) => Lookup::Missing,
+            Err(stuck) => {
+                let message = format!("this import {}", stuck.predicate());
+                self.report(module, Problem::new(import.path[0].ident.span, message));
+                Lookup::Spoilt
+            }
         }
     }
 
@@ -252,6 +257,9 @@ impl Session {
 
     fn suggest(&self, viewer: ModuleId, inside: Option<ModuleId>, name: Name) -> Option<String> {
         let text = self.text(name);
+        if let Some(advice) = crate::habits::module(text) {
+            return Some(advice.into());
+        }
         if inside.is_none() {
             let has = |module| matches!(self.lookup(module, name, Some(viewer)), Lookup::Found(_));
             if self.module(viewer).parent.is_some_and(has) {
@@ -291,7 +299,11 @@ impl Session {
             return Some(def);
         }
         let message = format!("the standard library lacks `std::{module}::{name}`");
-        self.report(self.package(Name::STD)?, Problem::new(Span::default(), message));
+        let root = self.package(Name::STD)?;
+        let help = self
+            .is_user(root)
+            .then(|| "a root file named `std.rad` is taken for the library".into());
+        self.report(root, Problem { help, ..Problem::new(Span::default(), message) });
         None
     }
 }

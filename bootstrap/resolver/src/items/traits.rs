@@ -5,11 +5,13 @@ use radc_syntax::{Name, Problem};
 use rustc_hash::FxHashSet;
 
 use super::{Bound, DefId, Entity, ModuleId};
-use crate::session::remember;
+use crate::queries::remember;
 use crate::{FunctionId, Session, Type, TypeKind};
 
 /// How many instances may each depend on the next through their bounds.
 const MAX_BOUND_DEPTH: u32 = 64;
+/// Each trait's table lists all of them, so a chain takes quadratic room.
+const MAX_SUPERTRAITS: usize = 1000;
 
 /// The layout of the table that a trait object points to: its methods, then its supertraits' tables.
 #[derive(Default)]
@@ -89,6 +91,12 @@ impl Session {
                     table.supertraits.push(supertrait);
                     table.methods.extend(self.def(supertrait).methods());
                 }
+            }
+            if table.supertraits.len() > MAX_SUPERTRAITS {
+                let message =
+                    format!("a trait may have {MAX_SUPERTRAITS} supertraits, with theirs");
+                self.report(def.module, Problem::new(def.item.ident.span, message));
+                return TraitTable::default();
             }
         }
         table

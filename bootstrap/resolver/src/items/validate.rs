@@ -9,6 +9,9 @@ use super::members::Role;
 use super::{Bound, Def, DefId};
 use crate::{ModuleId, Session, Type, TypeKind};
 
+/// RV64 code reaches 2 GiB, and the constants and the code itself need some of that.
+const MAX_STATICS_SIZE: u64 = 2_000_000_000;
+
 impl Session {
     pub(crate) fn check_declarations(&self) {
         for &module in &self.user_modules {
@@ -32,7 +35,18 @@ impl Session {
                 ItemKind::Module | ItemKind::Use(_) => {}
             }
         }
+        self.check_room_for_statics();
         self.check_entry_points();
+    }
+
+    fn check_room_for_statics(&self) {
+        let mut total = 0;
+        for id in self.user_defs().filter(|&id| self.def(id).is_static()) {
+            total += u64::from(self.layout(self.global_type(id)).size);
+            if total > MAX_STATICS_SIZE {
+                return self.refuse(self.def(id), "the statics up to here take more than 2 GB");
+            }
+        }
     }
 
     fn refuse(&self, def: &Def, message: impl Into<String>) {
@@ -264,7 +278,10 @@ impl Session {
             let is_status = signature.result.is_integer() && !def.attributes.is_test;
             if !self.types.items(signature.params).is_empty() || !self.generics(id).names.is_empty()
             {
-                self.refuse(def, format!("{what} takes no parameters"));
+                let mut problem =
+                    Problem::new(def.item.ident.span, format!("{what} takes no parameters"));
+                problem.help("the command line is `std::os::args()`");
+                self.report(def.module, problem);
             } else if !is_status
                 && !matches!(signature.result, Type::VOID | Type::NEVER | Type::ERROR)
             {

@@ -7,7 +7,7 @@ use radc_syntax::Problem;
 
 use super::{Type, TypeKind};
 use crate::check::Checker;
-use crate::session::{MAX_QUERY_DEPTH, Stuck, remember};
+use crate::queries::{MAX_QUERY_DEPTH, Stuck, remember};
 use crate::{DefId, Session};
 
 /// The size of the largest type. Layouts saturate just above it.

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Fields, Type, TypeKind, TypeList};
 use crate::check::Checker;
-use crate::session::remember;
+use crate::queries::remember;
 use crate::{Def, DefId, Image, Session};
 
 /// What a record or union is for any type arguments.
@@ -148,7 +148,7 @@ impl Session {
             .map(|fields| &**fields)
     }
 
-    pub(crate) fn report_stuck(&self, id: DefId, stuck: crate::session::Stuck) {
+    pub(crate) fn report_stuck(&self, id: DefId, stuck: crate::queries::Stuck) {
         let message = format!("`{}` {}", self.def_name(id), stuck.predicate());
         self.report(self.def(id).module, Problem::new(self.def(id).item.ident.span, message));
     }

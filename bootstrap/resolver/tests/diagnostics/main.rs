@@ -45,7 +45,11 @@ fn transcript(programs: &str) -> String {
 
 #[test]
 fn habits_of_other_languages_get_hints() {
-    insta::assert_snapshot!("habits", transcript(include_str!("habits.txt")));
+    let transcript = transcript(include_str!("habits.txt"));
+    for case in transcript.split("\n== ") {
+        assert!(case.contains("help: ") || case.contains(": write `"), "no advice for {case}");
+    }
+    insta::assert_snapshot!("habits", transcript);
 }
 
 #[test]
@@ -56,6 +60,15 @@ fn errors_name_their_causes() {
 #[test]
 fn each_independent_error_is_reported_once() {
     insta::assert_snapshot!("several", transcript(include_str!("several.txt")));
+}
+
+#[test]
+fn what_is_unused_or_unreachable_is_only_a_warning() {
+    let report = messages(b"use std::io;\nfn main() { let x = 1; return; main(); }");
+    let kinds: Vec<_> = report.lines().filter(|line| line.starts_with(['e', 'w'])).collect();
+    let warnings =
+        ["`io` is imported and never used", "`x` is never used", "this is never reached"];
+    assert_eq!(kinds, warnings.map(|warning| format!("warning: {warning}")));
 }
 
 #[test]
