@@ -299,6 +299,7 @@ impl Checker<'_> {
             (None, Some(_)) => Some(format!("the first alternative does not bind `{name}`")),
             (Some(local), Some(bound)) if !bound.contains(&local.index()) => {
                 bound.insert(local.index());
+                self.mention_local(local, ident.span);
                 let first = self.work.body[local];
                 if (first.ty, first.is_mutable) != (ty, is_mutable)
                     && ![first.ty, ty].contains(&Type::ERROR)

@@ -190,14 +190,6 @@ impl Session {
         self.module(id).root == self.root_module()
     }
 
-    /// Whether a module can be named from outside its package.
-    pub fn is_public(&self, id: ModuleId) -> bool {
-        self.ancestry(id).zip(self.ancestry(id).skip(1)).all(|(inner, outer)| {
-            let names_it = |entry: &Entry| entry.span == self.module(inner).declared_at;
-            self.contents(outer).entries.values().any(|entry| entry.is_exported && names_it(entry))
-        })
-    }
-
     /// The line and column of a byte of a module's file.
     pub fn position(&self, id: ModuleId, offset: u32) -> (u32, u32) {
         let contents = self.contents(id);
