@@ -8,7 +8,11 @@ use radc_ril::Target;
 
 /// An optimising, self-hosting compiler for RISC-V and WebAssembly.
 #[derive(Parser)]
-#[command(name = "radc", version)]
+#[command(
+    name = "radc",
+    version,
+    after_help = "`radc COMMAND --help` gives its flags and an example."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -39,13 +43,32 @@ pub enum Command {
     Lsp,
     /// Start a program in a new folder
     #[command(after_help = "Example: radc new hello")]
-    New { name: PathBuf },
+    New {
+        /// The folder to make, which names the package
+        name: PathBuf,
+    },
     /// Print the completion script for a shell
     #[command(after_help = "Example: source <(radc completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
     /// Rebuild the self-hosted compiler from the seed, and verify the fixed point
     #[command(after_help = "Example: radc bootstrap")]
     Bootstrap(Bootstrap),
+}
+
+impl Command {
+    pub fn message_format(&self) -> MessageFormat {
+        match self {
+            Command::Check(source)
+            | Command::Build(Build { source, .. })
+            | Command::Run(Run { source, .. })
+            | Command::Test(Test { source, .. })
+            | Command::Doc(Doc { source, .. }) => source.message_format,
+            _ => MessageFormat::Text,
+        }
+    }
 }
 
 /// What to compile, and how.

@@ -177,8 +177,10 @@ impl<'a> Job<'a> {
             self.warn(&warnings);
             return Ok(program);
         };
-        radc_ril::read(&text, self.target)
-            .map_err(|error| diagnostics::show_read_error(file, &text, error))
+        radc_ril::read(&text, self.target).map_err(|error| {
+            let format = self.source.message_format;
+            diagnostics::show_error((file, &text), error.span, error.message, format)
+        })
     }
 
     /// The bytes of the output.

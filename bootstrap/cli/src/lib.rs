@@ -20,7 +20,6 @@ use clap::Parser;
 use radc_activity::Activity;
 
 use crate::arguments::{Arguments, Command};
-use crate::diagnostics::Reported;
 
 /// The stages recurse as deep as the source nests.
 const STACK_SIZE: usize = 64 << 20;
@@ -49,8 +48,8 @@ pub fn main() -> ExitCode {
             let closed = error
                 .downcast_ref()
                 .is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe);
-            if !closed && !error.is::<Reported>() {
-                let _ = writeln!(io::stderr(), "error: {error:#}");
+            if !closed {
+                diagnostics::show_failure(&error, command.message_format());
             }
             ExitCode::from(INPUT_ERROR)
         }

@@ -12,7 +12,7 @@ mod rename;
 mod symbols;
 mod workspace;
 
-use std::error::Error;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
@@ -34,41 +34,48 @@ type Refusal = (ErrorCode, String);
 
 /// Answers a client on the standard streams until it says `exit` or hangs up. Gives whether it
 /// said `shutdown` first.
-pub fn serve(std: Std) -> Result<bool, Box<dyn Error + Send + Sync>> {
+pub fn serve(std: Std) -> io::Result<bool> {
     let (connection, threads) = Connection::stdio();
-    let (id, params) = connection.initialize_start()?;
-    connection.initialize_finish(id, json!(introduction()))?;
+    let (id, params) = connection.initialize_start().map_err(io::Error::other)?;
+    connection.initialize_finish(id, json!(introduction())).map_err(io::Error::other)?;
     let packages = from_value(params["initializationOptions"]["packages"].clone());
-    let (mut workspace, mut shown) =
-        (Workspace::new(std, packages.unwrap_or_default()), Shown::default());
-    let is_shut_down = loop {
+    let is_shut_down = converse(&connection, Workspace::new(std, packages.unwrap_or_default()))?;
+    drop(connection);
+    threads.join().map(|()| is_shut_down)
+}
+
+fn converse(connection: &Connection, mut workspace: Workspace) -> io::Result<bool> {
+    let send = |message| connection.sender.send(message).map_err(|_| io::ErrorKind::BrokenPipe);
+    let mut shown = Shown::default();
+    loop {
         let mut next = connection.receiver.recv_timeout(QUIET).ok();
         if next.is_none() {
-            let changes = guarded(|| Ok(shown.update(&mut workspace)));
-            for params in changes.unwrap_or_default() {
-                let method = notice::PublishDiagnostics::METHOD.into();
-                connection.sender.send(Notification::new(method, params).into())?;
+            for params in guarded(|| Ok(shown.update(&mut workspace))).unwrap_or_default() {
+                send(Notification::new(notice::PublishDiagnostics::METHOD.into(), params).into())?;
             }
             next = connection.receiver.recv().ok();
         }
         match next {
-            Some(Message::Request(request)) if connection.handle_shutdown(&request)? => break true,
-            Some(Message::Request(Request { id, method, params })) => {
-                let response = match guarded(|| answer(&mut workspace, &method, params)) {
+            Some(Message::Request(request)) => {
+                if connection.handle_shutdown(&request).map_err(io::Error::other)? {
+                    return Ok(true);
+                }
+                let Request { id, method, params } = request;
+                send(Message::from(match guarded(|| answer(&mut workspace, &method, params)) {
                     Ok(result) => Response::new_ok(id, result),
                     Err((code, why)) => Response::new_err(id, code as i32, why),
-                };
-                connection.sender.send(response.into())?;
+                }))?;
             }
-            Some(Message::Notification(it)) if it.method == notice::Exit::METHOD => break false,
-            Some(Message::Notification(it)) => _ = take_notice(&mut workspace, it),
+            Some(Message::Notification(it)) if it.method == notice::Exit::METHOD => {
+                return Ok(false);
+            }
+            Some(Message::Notification(it)) => {
+                _ = guarded(|| Ok(take_notice(&mut workspace, it)));
+            }
             Some(Message::Response(_)) => {}
-            None => break false,
+            None => return Ok(false),
         }
-    };
-    drop(connection);
-    threads.join()?;
-    Ok(is_shut_down)
+    }
 }
 
 fn introduction() -> InitializeResult {

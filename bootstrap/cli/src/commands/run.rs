@@ -24,7 +24,11 @@ pub fn run(arguments: &Run) -> Result<u8> {
         .filter(|bytes| is_built(bytes) && !(is_wasm(bytes) && target.arch == Arch::Riscv64));
     // The instructions that are counted are those of an ordinary build.
     let job = Job { wants_backtraces: !stats, ..Job::program(source, target) };
-    let program = Executable::load(&built.map_or_else(|| job.compile(), Ok)?)?;
+    let bytes = built.map_or_else(|| job.compile(), Ok)?;
+    let program = job.timed("loading", || Executable::load(&bytes))?;
+    // Rust ignores this signal, so a wasm program would go on writing to a pipe that has closed.
+    // SAFETY: the default action runs no code of ours.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let args = [&[source.file.display().to_string()], args.as_slice()].concat();
     let status = match (&program, stats) {
         (_, false) => {

@@ -10,6 +10,7 @@ use radc_ril::Target;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use crate::arguments::MessageFormat::Text;
 use crate::arguments::{Arguments, Doc, Format};
 use crate::compile::{Job, is_a};
 use crate::diagnostics::{self, Reported};
@@ -32,7 +33,7 @@ fn main() {
 fn formatted(path: &Path, text: &str) -> Result<String> {
     let text = text.trim_start_matches('\u{feff}');
     radc_tools::format::format(text).map_err(|problem| {
-        diagnostics::show_error(path, text, problem.span.range(), problem.message)
+        diagnostics::show_error((path, text), problem.span.range(), problem.message, Text)
     })
 }
 
@@ -57,9 +58,7 @@ pub fn format(&Format { ref paths, check }: &Format) -> Result<()> {
         if new == old { Ok(()) } else { files::rewrite(path, new.as_bytes()) }
     };
     let failures: Vec<_> = sources.par_iter().filter_map(|path| format_file(path).err()).collect();
-    for failure in failures.iter().filter(|failure| !failure.is::<Reported>()) {
-        writeln!(io::stderr(), "error: {failure:#}")?;
-    }
+    failures.iter().for_each(|failure| diagnostics::show_failure(failure, Text));
     if failures.is_empty() { Ok(()) } else { Err(Reported.into()) }
 }
 
@@ -69,7 +68,7 @@ pub fn serve() -> Result<u8> {
     let std = library::unpack().map_or(Std::Embedded(library::FILES), Std::Folder);
     // Our own hook would end the process, where a fault is to cost one answer.
     drop(std::panic::take_hook());
-    Ok(u8::from(!radc_tools::lsp::serve(std).map_err(anyhow::Error::from_boxed)?))
+    Ok(u8::from(!radc_tools::lsp::serve(std)?))
 }
 
 pub fn doc(Doc { source, output }: &Doc) -> Result<()> {
