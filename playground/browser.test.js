@@ -3,67 +3,28 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import puppeteer from "puppeteer-core";
-import { build, serve } from "./build.js";
+import * as user from "./browser.js";
+import { radc } from "./build.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const SCREENSHOTS = join(ROOT, "build/screenshots");
 const downloadPath = mkdtempSync(join(tmpdir(), "playground-"));
 
-let bundler, browser, page;
-
-before(async () => {
-  bundler = await build();
-  browser = await puppeteer.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    // Chromium's sandbox refuses to start as root, which CI is.
-    args: process.getuid() === 0 ? ["--no-sandbox"] : [],
-    defaultViewport: { width: 1280, height: 720 },
-    downloadBehavior: { policy: "allow", downloadPath },
-  });
-  page = await browser.newPage();
-  await page.goto(await serve(bundler, 0));
-  mkdirSync(SCREENSHOTS, { recursive: true });
-});
+mkdirSync(SCREENSHOTS, { recursive: true });
+const { page, close } = await user.open({ downloadBehavior: { policy: "allow", downloadPath } });
 
 after(async () => {
-  await browser?.close();
-  await bundler?.dispose();
+  await close();
   rmSync(downloadPath, { recursive: true });
 });
 
-const textOf = (selector) => page.$eval(selector, (node) => node.textContent);
+const [textOf, chord, enter, outcome, press] = ["textOf", "chord", "enter", "outcome", "press"].map(
+  (action) => user[action].bind(undefined, page),
+);
 const screenshot = (name) => page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
-
-async function chord(key) {
-  await page.keyboard.down("Control");
-  await page.keyboard.press(key);
-  await page.keyboard.up("Control");
-}
-
-async function enter(source) {
-  await page.click(".cm-content");
-  await chord("a");
-  await page.$eval(".cm-content", (node, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    node.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
-  }, source);
-}
-
-/** Waits for the job to end, and gives the output. */
-async function outcome() {
-  await page.waitForSelector("#stop:disabled");
-  return textOf("#output");
-}
-
-async function press(id) {
-  await page.click(`#${id}`);
-  return outcome();
-}
 
 test("each example runs", async () => {
   for (const name of await page.$$eval("option", (all) => all.slice(1).map((one) => one.value))) {
@@ -127,11 +88,13 @@ test("the RIL is shown", async () => {
   await screenshot("ril");
 });
 
-test("the files of both targets download", { timeout: 30_000 }, async () => {
+test("the files of both targets download, and run", { timeout: 30_000 }, async () => {
+  await page.select("#examples", "hello");
   for (const [target, name, magic] of [["riscv64", "main", "\x7fELF"], ["wasm32", "main.wasm", "\0asm"]]) {
     await press(target);
     while (!existsSync(join(downloadPath, name))) await sleep(20);
     assert.equal(readFileSync(join(downloadPath, name), "latin1").slice(0, 4), magic);
+    assert.equal(radc("run", join(downloadPath, name)), "Hello, world!\n");
   }
 });
 
@@ -146,4 +109,29 @@ test("the text outlasts a reload", async () => {
   await enter("// kept");
   await page.reload();
   assert.equal(await textOf(".cm-content"), "// kept");
+});
+
+test("the manual of std finds an item by its name or its words, and goes there", async () => {
+  await page.setViewport({ width: 1280, height: 720 });
+  await page.goto(await page.$eval("#manual", (link) => link.href));
+  const search = async (words) => {
+    await page.keyboard.press("/");
+    await page.keyboard.type(words);
+    return textOf("#found li > :first-child");
+  };
+  assert.equal(await search("sin"), "std::math::sin");
+  await screenshot("search");
+  await Promise.all([page.waitForNavigation(), page.keyboard.press("Enter")]);
+  assert.match(await textOf("section:target"), /^fn sin\(x: f64\) -> f64/);
+  await screenshot("manual");
+
+  // This one is on the same page, which the results must uncover again.
+  assert.equal(await search("math cos"), "std::math::cos");
+  await page.keyboard.press("Enter");
+  await page.waitForSelector("#cos:target", { visible: true });
+
+  await page.reload();
+  assert.match(await search("growable array"), /^std::vec/);
+  await page.keyboard.type(" <img src=x>");
+  assert.equal(await textOf("#found"), "Nothing has those words.");
 });

@@ -10,6 +10,7 @@ const ROOT = join(HERE, "..");
 const OUT = join(ROOT, "build/playground");
 const RADC = process.env.RADC ?? join(ROOT, "target/release/radc");
 
+export const radc = (...args) => execFileSync(RADC, args, { cwd: ROOT, encoding: "utf8" });
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 /** The sources of std and of the compiler, by their paths. */
@@ -34,8 +35,8 @@ function examples() {
 /** Builds the page, and gives the bundler that can serve it. */
 export async function build() {
   mkdirSync(OUT, { recursive: true });
-  const output = ["--target", "wasm32", "--strip", "-o", join(OUT, "radc.wasm")];
-  execFileSync(RADC, ["build", "lib/radc.rad", ...output], { cwd: ROOT, stdio: "inherit" });
+  radc("build", "lib/radc.rad", "--std", "lib", "--strip", "-o", join(OUT, "radc.wasm"));
+  radc("doc", "std.lib", "--target", "wasm32", "-o", join(OUT, "std"));
   writeFileSync(join(OUT, "library.json"), JSON.stringify(library()));
   const bundler = await context({
     absWorkingDir: HERE,

@@ -6,19 +6,26 @@ import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { EditorView, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
+import grammar from "../../editors/vscode/rad.tmLanguage.json";
 
-const KEYWORDS = `and as assert break case catch constant continue defer else errdefer export extern
-  fn for if in instance let loop match mod mut not opaque or panic record ref return set static
-  super throw throws trait try union unsafe use while`;
+/** The editor's name for each scope of the grammar. The others stay plain. */
+const TOKENS = {
+  "comment.line.double-slash.rad": "comment",
+  "string.quoted.rad": "string",
+  "keyword.control.rad": "keyword",
+  "storage.type.rad": "typeName",
+  "entity.name.type.rad": "typeName",
+  "constant.language.rad": "number",
+  "constant.numeric.rad": "number",
+  "support.function.rad": "meta",
+};
+
+// To this mode, each group of a pattern is a token of its own.
+const ungrouped = (pattern) => new RegExp(pattern.replace(/(?<!\\)\((?!\?)/g, "(?:"));
 
 const language = simpleMode({
   start: [
-    { regex: /\/\/.*/, token: "comment" },
-    { regex: /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'/, token: "string" },
-    { regex: new RegExp(`(?:${KEYWORDS.split(/\s+/).join("|")})\\b`), token: "keyword" },
-    { regex: /(?:true|false|nil|undefined)\b|\d\w*(?:\.\d\w*)?/, token: "number" },
-    { regex: /(?:[uif]\d+|usize|bool|[A-Z]\w*)\b/, token: "typeName" },
-    { regex: /@\w+/, token: "meta" },
+    ...grammar.patterns.map(({ name, match }) => ({ regex: ungrouped(match), token: TOKENS[name] })),
     { regex: /\w+/, token: null },
     { regex: /[{[(]/, indent: true },
     { regex: /[}\])]/, dedent: true },
