@@ -10,10 +10,11 @@ import chart
 import code_speed
 import library_speed
 import simd_speed
+import tools_speed
 import translation_speed
 from common import ROOT, missing
 
-PARTS = ["rv64", "wasm", "simd", "large", "growth", "small", "library", "translation"]
+PARTS = ["rv64", "wasm", "simd", "large", "growth", "small", "library", "translation", "tools"]
 
 
 def main() -> None:
@@ -39,6 +40,8 @@ def main() -> None:
             library_speed.measure(scratch)
         if "translation" in parts:
             translation_speed.measure(args.seed, scratch)
+        if "tools" in parts:
+            tools_speed.measure(args.seed, scratch)
 
     if speeds and "gcc -O2" in ratios:
         points = {peer: (speeds[peer], ratio / ratios["gcc -O2"]) for peer, ratio in ratios.items()}
