@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use radc_syntax::ast::{self, ExprKind, Ident, ItemKind};
 use radc_syntax::{Holds, Name, Span};
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use completions::CURSOR;
 
@@ -249,6 +250,13 @@ impl Session {
         if let Some(of) = def.owner.and_then(|owner| self.instance_trait(owner)) {
             self.mention_trait_method(module, of, ident);
         }
+        // A receiver in a trait may give the trait's name for `Self`.
+        if let Some((owner, written)) = def.owner.zip(self.written_subject(id))
+            && let span = self.tree(def)[written].span
+            && self.source(module)[span.range()] == *self.def_name(owner)
+        {
+            self.mention(module, span, || self.declaration_of(Entity::Def(owner)));
+        }
         if let ItemKind::Record(..) | ItemKind::Union(..) = def.item.kind {
             let outline = self.outline(id);
             let fields = outline.fields.iter().zip(0..);
@@ -273,26 +281,21 @@ impl Session {
 
     /// Notes each path that starts with a type parameter.
     fn mention_parameters(&self, module: ModuleId) {
-        for tree in &self.contents(module).trees {
-            let types = Holds::<ast::Type>::all(tree).iter().filter_map(|ty| match ty.kind {
-                ast::TypeKind::Path(path) => Some(path),
-                _ => None,
-            });
-            let values = Holds::<ast::Expr>::all(tree).iter().filter_map(|expr| match expr.kind {
-                ExprKind::Path(path) => Some(path),
-                _ => None,
-            });
-            // One that a receiver declares has no place but its first use.
-            let mut first_uses = rustc_hash::FxHashMap::default();
-            for Ident { name, span } in types.chain(values).map(|path| tree[path][0].ident) {
-                let Some(id) = self.def_before(module, span.start) else { continue };
-                if name != Name::SELF && self.generics(id).names.contains(&name) {
-                    let listed = self.listed_parameter(id, name);
-                    let declared = listed.unwrap_or(*first_uses.entry((id, name)).or_insert(span));
-                    self.mention(module, span, || {
-                        (Spot { module, span: declared }, Subject::Parameter)
-                    });
-                }
+        let names = self.defs(module).iter().flat_map(|&id| &self.generics(id).names);
+        let names: FxHashSet<Name> = names.copied().filter(|&name| name != Name::SELF).collect();
+        // One that a receiver declares has no place but its first use.
+        let mut first_uses = FxHashMap::default();
+        let trees = self.contents(module).trees.iter().filter(|_| !names.is_empty());
+        for Ident { name, span } in
+            trees.flat_map(path_starts).filter(|it| names.contains(&it.name))
+        {
+            let Some(id) = self.def_before(module, span.start) else { continue };
+            if self.generics(id).names.contains(&name) {
+                let first_use = *first_uses.entry((id, name)).or_insert(span);
+                let declared = self.listed_parameter(id, name).unwrap_or(first_use);
+                self.mention(module, span, || {
+                    (Spot { module, span: declared }, Subject::Parameter)
+                });
             }
         }
     }
@@ -303,4 +306,17 @@ impl Session {
         let mut listed = items.flat_map(|def| &self.tree(def)[def.item.generics]);
         listed.find(|generic| generic.ident.name == name).map(|generic| generic.ident.span)
     }
+}
+
+/// The first name of each path in a tree, those of types first.
+fn path_starts(tree: &ast::Tree) -> impl Iterator<Item = Ident> {
+    let types = Holds::<ast::Type>::all(tree).iter().filter_map(|ty| match ty.kind {
+        ast::TypeKind::Path(path) => Some(tree[path][0].ident),
+        _ => None,
+    });
+    types.chain(Holds::<ast::Expr>::all(tree).iter().filter_map(|expr| match expr.kind {
+        ExprKind::Path(path) => Some(tree[path][0].ident),
+        ExprKind::Name(name) => Some(Ident { name, span: expr.span }),
+        _ => None,
+    }))
 }

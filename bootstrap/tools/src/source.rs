@@ -4,13 +4,19 @@ use radc_resolver::{DefId, Session};
 use radc_syntax::ast::{FunctionBody, ItemKind};
 use radc_syntax::{Names, Span, Token};
 
+/// Whether a character may be part of a name.
+pub fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
 /// The `///` lines above the item, field or variant that starts at a byte.
 pub fn comment_above(text: &str, offset: u32) -> String {
-    let (before, own) = text[..offset as usize].rsplit_once('\n').unwrap_or_default();
+    let before = &text[..offset as usize];
     // The comment is for whatever starts the line.
-    if own.contains(['{', '}', ',', ';']) {
+    let own = before.rfind(['\n', '{', '}', ',', ';']).map_or("", |at| &before[at..]);
+    let Some(before) = before.strip_suffix(own).filter(|_| own.starts_with('\n')) else {
         return String::new();
-    }
+    };
     let lines = before.lines().rev().map(str::trim).take_while(|line| line.starts_with("//"));
     let mut comment: Vec<_> = lines.filter_map(|line| line.strip_prefix("///")).collect();
     comment.reverse();
@@ -62,12 +68,9 @@ pub fn signature(session: &Session, id: DefId) -> &str {
     text[span.start as usize..end as usize].trim_end_matches([';', ' ', '\n', '\r'])
 }
 
-/// The variant that starts at a byte, with its payload or its number.
-pub fn variant(text: &str, offset: u32) -> &str {
-    // A longer one is cut short, so as not to scan the rest of the file for each.
-    const MAX_LENGTH: usize = 4096;
-    let end = text.floor_char_boundary(offset as usize + MAX_LENGTH);
-    let (rest, mut depth) = (&text[offset as usize..end], 0);
+/// The variant that a text starts with, with its payload or its number.
+pub fn variant(rest: &str) -> &str {
+    let mut depth = 0;
     let tokens = radc_syntax::tokens(rest, &Names::default());
     let own = tokens.iter().take_while(|(token, _)| {
         depth += token.nesting();

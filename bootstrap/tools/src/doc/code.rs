@@ -95,8 +95,11 @@ pub fn parts(contents: &Contents, id: DefId) -> Vec<Part> {
             tree[fields.list].iter().filter(is_seen).map(|it| it.ident.span.to(end(it))).collect()
         }
         ItemKind::Union(_, variants) => {
-            let whole = |start| Span::new(start, start + source::variant(text, start).len() as u32);
-            tree[variants].iter().map(|it| whole(it.ident.span.start)).collect()
+            let starts = tree[variants].iter().map(|it| it.ident.span.start);
+            let ends = starts.clone().skip(1).chain([def.item.span.end]);
+            let length = |span: Span| source::variant(&text[span.range()]).len() as u32;
+            let whole = |(start, end)| Span::new(start, start + length(Span::new(start, end)));
+            starts.zip(ends).map(whole).collect()
         }
         _ => Vec::new(),
     };

@@ -17,7 +17,7 @@ pub struct Analysis {
     /// In the order of their places.
     pub mentions: Vec<Mention>,
     pub messages: Vec<Message>,
-    files: Arc<Files>,
+    pub files: Arc<Files>,
 }
 
 pub fn markdown(value: String) -> MarkupContent {
@@ -73,9 +73,17 @@ impl Analysis {
         self.session.source(module).contains("@target")
     }
 
-    /// Whether another target may have other items.
-    pub fn varies(&self) -> bool {
-        self.session.user_modules().iter().any(|&module| self.varies_in(module))
+    /// The modules that may have other items on another target.
+    pub fn varying_modules(&self) -> impl Iterator<Item = ModuleId> {
+        self.session.user_modules().iter().copied().filter(|&module| self.varies_in(module))
+    }
+
+    /// The places in a module where a name stands, whatever it means there.
+    pub fn spellings(&self, module: ModuleId, name: &str) -> Vec<Spot> {
+        let text = Some(self.session.source(module)).filter(|text| text.contains(name));
+        let tokens = radc_syntax::tokens(text.unwrap_or_default(), &self.session.names);
+        let spots = tokens.into_iter().map(|(_, span)| Spot { module, span });
+        spots.filter(|&spot| self.spelling(spot) == name).collect()
     }
 
     pub fn module_at(&self, path: &Path) -> Option<ModuleId> {
@@ -153,7 +161,9 @@ impl Analysis {
             }
             Subject::Local(ty) => (format!("{name}: {}", session.type_name(ty)), String::new()),
             Subject::Field(ty) => (format!("{name}: {}", &text[ty.range()]), above()),
-            Subject::Variant => (source::variant(text, declared.span.start).into(), above()),
+            Subject::Variant => {
+                (source::variant(&text[declared.span.start as usize..]).into(), above())
+            }
             Subject::Parameter => (name.into(), "A type parameter.".into()),
         }
     }

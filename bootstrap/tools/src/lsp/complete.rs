@@ -26,8 +26,7 @@ pub fn completion(
 ) -> Option<CompletionResponse> {
     let mut cursor = workspace.cursor(&params.text_document_position)?;
     let before = &workspace.text(&cursor.path)?[..cursor.offset as usize];
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    cursor.offset = before.trim_end_matches(is_word).len() as u32;
+    cursor.offset = before.trim_end_matches(source::is_word).len() as u32;
     let session = mended(workspace, &cursor, CURSOR)?.session;
     let items = session.completions().into_iter().map(|(name, it)| item(&session, name, it));
     Some(items.collect::<Vec<_>>().into())

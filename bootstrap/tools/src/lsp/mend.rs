@@ -14,6 +14,7 @@ const MAX_BAD_LINES: usize = 10;
 pub fn mend(text: &str, offset: usize, word: &str) -> Option<String> {
     let (start, names) = (item_start(text, offset)?, Names::default());
     let mut item = format!("{}{word}", &text[start..offset]);
+    blank_tries(&mut item, &names);
     for _ in 0..MAX_BAD_LINES {
         let Some(error) = first_error(&item, &names) else { break };
         blank_line(&mut item, error)?;
@@ -35,6 +36,19 @@ fn first_error(text: &str, names: &Names) -> Option<usize> {
     // It refuses this character wherever it meets it.
     let problems = radc_syntax::parse(&format!("{text}\n#"), names, Threads::One).problems;
     problems.iter().map(|it| it.span.start as usize).min().filter(|&at| at <= text.len())
+}
+
+/// Drops each `try` of the last statement, since one that has no call yet is not looked into.
+fn blank_tries(item: &mut String, names: &Names) {
+    use Token::*;
+    let backwards = radc_syntax::tokens(item, names).into_iter().rev();
+    for (token, span) in
+        backwards.take_while(|it| !matches!(it.0, Semicolon | OpenBrace | CloseBrace))
+    {
+        if matches!(token, Try | TryOrPanic | TryOrNil) {
+            item.replace_range(span.range(), &" ".repeat(span.range().len()));
+        }
+    }
 }
 
 /// Keeps only the braces of the line of a byte, unless that is the first or the last.

@@ -15,7 +15,8 @@ use radc_syntax::Span;
 
 use super::analysis::Analysis;
 use super::positions::Positions;
-use super::workspace::{Cursor, Workspace};
+use super::workspace::{Cursor, TARGETS, Workspace};
+use crate::source::is_word;
 
 /// A name in a file, as every check of it knows it.
 pub type Place = (PathBuf, Span);
@@ -42,9 +43,41 @@ pub fn place(analysis: &Analysis, spot: Spot) -> Place {
     (session.path(spot.module).unwrap_or_else(|| session.file_name(spot.module).into()), spot.span)
 }
 
-/// The symbol at a cursor, from the checks of its package.
-pub fn find(analyses: &[Rc<Analysis>], cursor: &Cursor) -> Option<Symbol> {
-    let (home, start) = analyses.iter().find_map(|it| Some((it, it.mention_at(cursor)?)))?;
+/// The symbol at a cursor, and the checks that between them see all its places.
+pub fn find(workspace: &mut Workspace, cursor: &Cursor) -> Option<(Symbol, Vec<Rc<Analysis>>)> {
+    let home = workspace.first_analysis(&cursor.path, |it| it.covers(cursor))?;
+    let start = *home.mention_at(cursor)?;
+    let mut analyses = vec![home.clone()];
+    if !is_confined(start.subject) && may_differ_by_target(workspace, &home, &start) {
+        analyses = TARGETS.map(|target| workspace.analysis(&cursor.path, target)).into();
+    }
+    Some((connected(&analyses, &home, &start), analyses))
+}
+
+/// Whether it can be named only inside its own item.
+pub fn is_confined(subject: Subject) -> bool {
+    matches!(subject, Subject::Local(_) | Subject::Parameter)
+}
+
+/// Whether code for another target spells the name, or may give a generic that does other types.
+fn may_differ_by_target(workspace: &Workspace, home: &Analysis, start: &Mention) -> bool {
+    let session = &home.session;
+    let (left_out, generics) = (workspace.left_out(home), session.generic_functions());
+    let is_in_generic = |it: &Mention| {
+        session.def_before(it.at.module, it.at.span.start).is_some_and(|id| generics.contains(&id))
+    };
+    let is_hidden = |name: &str| {
+        let mut spots = home.varying_modules().flat_map(|module| home.spellings(module, name));
+        spots.any(|spot| home.mentions_at(spot).is_empty())
+            || left_out.iter().any(|text| text.split(|c| !is_word(c)).any(|word| word == name))
+    };
+    let mut uses = home.mentions.iter().filter(|it| it.declared == start.declared);
+    home.varying_modules().next().is_some()
+        && (uses.any(is_in_generic)
+            || [start.at, start.declared].iter().any(|&spot| is_hidden(home.spelling(spot))))
+}
+
+fn connected(analyses: &[Rc<Analysis>], home: &Analysis, start: &Mention) -> Symbol {
     let spellings = [start.at, start.declared].map(|spot| home.spelling(spot).to_owned());
     let mut links = Vec::new();
     for analysis in analyses {
@@ -64,7 +97,7 @@ pub fn find(analyses: &[Rc<Analysis>], cursor: &Cursor) -> Option<Symbol> {
             |link: &mut (_, [(_, Place); 2])| link.1.iter().any(|it| reached.contains(&it.1));
         let found: Vec<_> = links.extract_if(.., touches).collect();
         if found.is_empty() {
-            return Some(Symbol { subject: start.subject, spellings, occurrences });
+            return Symbol { subject: start.subject, spellings, occurrences };
         }
         for (analysis, [(at, used), (declared, declaration)]) in found {
             occurrences.entry(used.clone()).or_insert(occurrence(analysis, at, false));
@@ -83,7 +116,7 @@ fn occurrence(analysis: &Analysis, spot: Spot, is_declaration: bool) -> Occurren
 
 pub fn references(workspace: &mut Workspace, params: ReferenceParams) -> Option<Vec<Location>> {
     let cursor = workspace.cursor(&params.text_document_position)?;
-    let symbol = find(&workspace.all_analyses(&cursor.path), &cursor)?;
+    let (symbol, _) = find(workspace, &cursor)?;
     let is_wanted = |it: &Occurrence| match it.is_declaration {
         true => params.context.include_declaration,
         false => it.is_own,

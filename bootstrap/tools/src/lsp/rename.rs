@@ -22,18 +22,10 @@ pub fn rename(
     RenameParams { text_document_position, new_name: new, .. }: RenameParams,
 ) -> Result<Option<WorkspaceEdit>, String> {
     let cursor = workspace.cursor(&text_document_position).ok_or("the file cannot be read")?;
-    let analyses = workspace.all_analyses(&cursor.path);
-    let symbol = references::find(&analyses, &cursor).ok_or("there is no name here")?;
-    let [old, declared] = &symbol.spellings;
-    if !matches!(radc_syntax::tokens(&new, &Names::default())[..],
-        [(Token::Name(_), span)] if span.range().len() == new.len())
-    {
-        return Err(format!("`{new}` is not a name"));
-    } else if symbol.subject == Subject::Module {
-        return Err("rename a module's file by hand".into());
-    } else if old == declared && symbol.occurrences.values().any(|it| !it.is_own) {
-        return Err(format!("`{old}` belongs to `std`"));
-    } else if let Some(place) = unchecked_spelling(&analyses, &symbol, &cursor) {
+    let (symbol, analyses) = references::find(workspace, &cursor).ok_or("there is no name here")?;
+    require_renamable(&symbol, &new)?;
+    let old = &symbol.spellings[0];
+    if let Some(place) = unchecked_spelling(&analyses, &symbol, &cursor) {
         return Err(format!("`{old}` also stands at {place}, in code that cannot be checked"));
     }
 
@@ -45,16 +37,30 @@ pub fn rename(
         let edits = edits.into_iter().map(|(span, new)| TextEdit::new(positions.range(span), new));
         changes.extend(Url::from_file_path(path).map(|url| (url, edits.collect())));
     }
-    for before in &analyses {
+    let changes_meaning = |before: &Rc<Analysis>| {
         let after =
             Analysis::whole(&workspace.input(&cursor.path, before.session.target, &renamed));
-        if after.error_count() > before.error_count()
+        after.error_count() > before.error_count()
             || use_counts(before, [old, &new]) != use_counts(&after, [old, &new])
-        {
-            return Err(format!("`{new}` would clash with another name"));
-        }
+    };
+    if analyses.iter().any(changes_meaning) {
+        return Err(format!("`{new}` would clash with another name"));
     }
     Ok(Some(WorkspaceEdit::new(changes)))
+}
+
+fn require_renamable(symbol: &Symbol, new: &str) -> Result<(), String> {
+    let [old, declared] = &symbol.spellings;
+    let tokens = radc_syntax::tokens(new, &Names::default());
+    if !matches!(tokens[..], [(Token::Name(_), span)] if span.range().len() == new.len()) {
+        Err(format!("`{new}` is not a name"))
+    } else if symbol.subject == Subject::Module {
+        Err("rename a module's file by hand".into())
+    } else if old == declared && symbol.occurrences.values().any(|it| !it.is_own) {
+        Err(format!("`{old}` belongs to `std`"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The first place where the old name may stand for the symbol without any check having seen it.
@@ -81,24 +87,16 @@ fn unchecked_spelling(all: &[Rc<Analysis>], symbol: &Symbol, cursor: &Cursor) ->
 
 /// The tokens that have the symbol's spelling, in the code from which it can be named.
 fn spellings(analysis: &Analysis, symbol: &Symbol, cursor: &Cursor) -> Vec<Spot> {
-    let (session, old) = (&analysis.session, &symbol.spellings[0]);
-    let in_module = |&module: &_| {
-        let tokens = radc_syntax::tokens(session.source(module), &session.names);
-        tokens.into_iter().map(move |(_, span)| Spot { module, span })
-    };
-    let spots: Vec<Spot> = match (symbol.subject, analysis.module_at(&cursor.path)) {
-        (Subject::Local(_) | Subject::Parameter, module) => {
-            let item = module.and_then(|it| analysis.item_around(it, cursor.offset));
-            let is_near =
-                |it: &Spot| item.is_some_and(|item| item.range().contains(&it.span.range().start));
-            module.iter().flat_map(in_module).filter(is_near).collect()
-        }
-        _ => {
-            let modules = session.user_modules().iter();
-            modules.filter(|&&it| session.source(it).contains(old)).flat_map(in_module).collect()
-        }
-    };
-    spots.into_iter().filter(|&spot| analysis.spelling(spot) == old).collect()
+    let in_module = |module| analysis.spellings(module, &symbol.spellings[0]);
+    if !references::is_confined(symbol.subject) {
+        return analysis.session.user_modules().iter().copied().flat_map(in_module).collect();
+    }
+    let Some(module) = analysis.module_at(&cursor.path) else { return Vec::new() };
+    let item = analysis.item_around(module, cursor.offset).unwrap_or_default();
+    in_module(module)
+        .into_iter()
+        .filter(|it| (item.start..item.end).contains(&it.span.start))
+        .collect()
 }
 
 fn edits(workspace: &Workspace, symbol: &Symbol, new: &str) -> Edits {

@@ -44,13 +44,18 @@ fn without_mark(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
-/// Whether a text holds `mod name`.
-fn declares(text: &str, name: &str) -> bool {
-    let has_it = |line: &str| {
-        let tokens = radc_syntax::tokens(line, &Names::default());
-        tokens.windows(2).any(|pair| pair[0].0 == Token::Mod && line[pair[1].1.range()] == *name)
-    };
-    text.lines().filter(|line| line.contains("mod") && line.contains(name)).any(has_it)
+/// The files of the modules that a file declares, for any target.
+fn children(path: &Path, text: &str) -> Vec<PathBuf> {
+    let folder =
+        if path.ends_with("main.rad") { path.with_file_name("") } else { path.with_extension("") };
+    let (names, mut found) = (Names::default(), Vec::new());
+    for line in text.lines().filter(|line| line.contains("mod")) {
+        for pair in radc_syntax::tokens(line, &names).windows(2).filter(|it| it[0].0 == Token::Mod)
+        {
+            found.push(folder.join(&line[pair[1].1.range()]).with_extension("rad"));
+        }
+    }
+    found
 }
 
 impl Workspace {
@@ -120,10 +125,10 @@ impl Workspace {
     /// The root of a file's package: the last in the line of files that each declare the one before.
     fn root_of(&self, file: &Path) -> PathBuf {
         let parent = |child: &PathBuf| {
-            let (name, folder) = (child.file_stem()?.to_str()?, child.parent()?);
+            let folder = child.parent()?;
             let candidates = [folder.with_added_extension("rad"), folder.join("main.rad")];
             let mut others = candidates.into_iter().filter(|candidate| candidate != child);
-            others.find(|other| self.text(other).is_some_and(|text| declares(&text, name)))
+            others.find(|it| self.text(it).is_some_and(|text| children(it, &text).contains(child)))
         };
         std::iter::successors(Some(file.to_owned()), parent).last().unwrap_or_default()
     }
@@ -162,9 +167,19 @@ impl Workspace {
         TARGETS.into_iter().map(|target| self.analysis(file, target)).find(|it| suits(it))
     }
 
-    /// The checks that between them see all of a file's package.
-    pub fn all_analyses(&mut self, file: &Path) -> Vec<Rc<Analysis>> {
-        let count = if self.analysis(file, TARGETS[0]).varies() { TARGETS.len() } else { 1 };
-        TARGETS[..count].iter().map(|&target| self.analysis(file, target)).collect()
+    /// The texts of a package's modules that its check left out, being for other targets.
+    pub fn left_out(&self, analysis: &Analysis) -> Vec<Cow<'_, str>> {
+        let session = &analysis.session;
+        let declared = |module| Some(children(&session.path(module)?, session.source(module)));
+        let mut paths: Vec<_> = analysis.varying_modules().filter_map(declared).flatten().collect();
+        let mut seen: BTreeSet<_> = analysis.files.paths().into_iter().collect();
+        let mut texts = Vec::new();
+        while let Some(path) = paths.pop() {
+            if let Some(text) = seen.insert(path.clone()).then(|| self.text(&path)).flatten() {
+                paths.extend(children(&path, &text));
+                texts.push(text);
+            }
+        }
+        texts
     }
 }
