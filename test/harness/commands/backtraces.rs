@@ -48,9 +48,35 @@ fn a_failed_test_has_a_backtrace() {
 #[test]
 fn a_long_backtrace_shows_both_ends() {
     let program = "fn down(n: u32) {\nassert n > 0;\ndown(n - 1);\n}\nfn main() { down(1000); }";
-    let trace = Folder::with(&[("a.rad", program)]).radc("run a.rad -O0").stderr;
-    assert!(trace.contains("in down at a.rad:2\n") && trace.contains("\n    ...\n"), "{trace}");
-    assert!(trace.ends_with("in main at a.rad:5\n") && trace.lines().count() < 50, "{trace}");
+    let folder = Folder::with(&[("a.rad", program)]);
+    let calls = "    in down at a.rad:3\n".repeat(19);
+    let expected =
+        format!("    in down at a.rad:2\n{calls}    ...\n{calls}    in main at a.rad:5\n");
+    for flags in ["", "-g", "--target riscv64"] {
+        let trace = folder.radc(&format!("run a.rad -O0 {flags}")).stderr;
+        assert_eq!(trace.splitn(3, '\n').last(), Some(&*expected), "{flags}");
+    }
+}
+
+#[test]
+fn a_stack_overflow_has_a_backtrace_and_a_plain_exit_none() {
+    let endless = "fn f(n: u32) -> u32 {\nreturn f(n + 1) * f(n) + 1; }\nfn main() { f(0); }";
+    let folder =
+        Folder::with(&[("a.rad", endless), ("b.rad", "fn main() { std::os::exit(101); }")]);
+    for target in TARGETS {
+        let trace = folder.radc(&format!("run a.rad --target {target}")).stderr;
+        assert!(trace.contains("in f at a.rad:2\n    ...\n") && trace.len() < 4000, "{trace}");
+        assert_eq!(folder.radc(&format!("run b.rad --target {target}")).stderr, "");
+    }
+}
+
+#[test]
+fn a_bad_address_shows_no_call_that_has_ended() {
+    let program = "@noinline fn done() { @print(\"x\"); }
+        @noinline fn poke() { done(); unsafe { set *(8 as usize as *unsafe mut u8) = 1; } }
+        fn main() { poke(); }";
+    let trace = Folder::with(&[("a.rad", program)]).radc("run a.rad --target riscv64").stderr;
+    assert!(trace.ends_with("bad address\n    in main at a.rad:3\n"), "{trace}");
 }
 
 #[test]
