@@ -74,7 +74,7 @@ impl Command {
 /// What to compile, and how.
 #[derive(Args, Clone, Default)]
 pub struct Source {
-    /// A package's root .rad file, a .lib file that lists it first, or a .ril, .rilb, .wasm or .wat file
+    /// A package's root .rad file, a .lib file that lists it, or a .ril, .rilb, .wasm or .wat file
     pub file: PathBuf,
     /// riscv64, wasm32, riscv64-unknown-none-elf or wasm32-unknown-unknown
     #[arg(long, value_name = "T")]

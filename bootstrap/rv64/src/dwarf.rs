@@ -1,4 +1,4 @@
-//! DWARF 4 for an executable or an object: one unit with its lines, functions and types, and unwind tables.
+//! DWARF 4 for an executable or an object: a unit of lines, functions and types, and unwind tables.
 
 mod frames;
 mod scopes;
@@ -33,7 +33,7 @@ struct Writer<'a> {
     sources: &'a Sources,
     dwarf: DwarfUnit,
     files: Vec<FileId>,
-    /// The entries of each type, by how they show unions; and the types whose entries are still empty.
+    /// The entries of each type, by how they show unions; and those that are still empty.
     types: Vec<[Option<UnitEntryId>; 2]>,
     pending: Vec<(u32, types::Unions, UnitEntryId)>,
 }
@@ -167,7 +167,7 @@ impl<'a> Writer<'a> {
         self.set_number(entry, line, site.line);
     }
 
-    /// Code of no known position counts as the declaration's. The prologue ends where a statement's starts.
+    /// Code of no known position is the declaration's. The prologue ends at the first statement.
     fn lines(&mut self, origin: &Origin, placed: &Placed) {
         let lines = &mut self.dwarf.unit.line_program;
         lines.begin_sequence(Some(placed.address));

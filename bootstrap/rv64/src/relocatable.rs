@@ -224,6 +224,29 @@ impl<'a> Sections<'a> {
         self.program.data.iter().flat_map(of_datum).collect()
     }
 
+    /// What a number in a function's instructions stands for.
+    fn target_in(&self, function: usize, number: u32) -> Target {
+        let extra = (number as usize).checked_sub(self.functions.len());
+        match extra.map(|extra| self.functions[function].extras[extra]) {
+            None => self.target(Symbol::Function(FuncId::from_u32(number)), 0),
+            Some(Extra::Data(id, addend)) => self.target(Symbol::Data(id), addend),
+            Some(Extra::Table(entry)) => {
+                Target::Inside(Home::Text, (self.tables[function] + 4 * entry as u64) as i64)
+            }
+        }
+    }
+
+    /// Writes a function's jump tables. An entry is a distance from its table's start.
+    fn write_tables(&self, function: usize, text: &mut [u8]) {
+        let Assembled { object, table_starts, .. } = &self.functions[function];
+        let (code, tables) = (self.offsets[function], self.tables[function]);
+        for (entry, (&label, &first)) in object.table_entries.iter().zip(table_starts).enumerate() {
+            let to = code + u64::from(object.offset(label));
+            let distance = to.wrapping_sub(tables + 4 * first as u64) as u32;
+            text[tables as usize + 4 * entry..][..4].copy_from_slice(&distance.to_le_bytes());
+        }
+    }
+
     /// Writes the code for sections that start at these distances from it, and lists what it
     /// reaches outside itself.
     fn write_code(&mut self, starts: [u64; HOMES.len()]) -> Vec<Fixup> {
@@ -232,22 +255,13 @@ impl<'a> Sections<'a> {
         for (index, (source, function)) in
             self.program.functions.values().zip(&self.functions).enumerate()
         {
-            let (offset, tables) = (self.offsets[index], self.tables[index]);
+            let offset = self.offsets[index];
             let room = &mut text[offset as usize..self.offsets[index + 1] as usize];
             if let Some(word) = instruction(source) {
                 room.copy_from_slice([word, RETURN].map(u32::to_le_bytes).as_flattened());
                 continue;
             }
-            let target = |number: u32| match (number as usize)
-                .checked_sub(self.functions.len())
-                .map(|extra| function.extras[extra])
-            {
-                None => self.target(Symbol::Function(FuncId::from_u32(number)), 0),
-                Some(Extra::Data(id, addend)) => self.target(Symbol::Data(id), addend),
-                Some(Extra::Table(entry)) => {
-                    Target::Inside(Home::Text, (tables + 4 * entry as u64) as i64)
-                }
-            };
+            let target = |number| self.target_in(index, number);
             function.object.write(room, offset, |number| match target(number) {
                 Target::Inside(home, offset) => starts[home as usize].wrapping_add_signed(offset),
                 Target::Import(_) => offset,
@@ -262,14 +276,7 @@ impl<'a> Sections<'a> {
                     (!matches!(fixup.target, Target::Inside(Home::Text, _))).then_some(fixup),
                 );
             }
-            for (entry, (&label, &first)) in
-                function.object.table_entries.iter().zip(&function.table_starts).enumerate()
-            {
-                let distance = (offset + u64::from(function.object.offset(label)))
-                    .wrapping_sub(tables + 4 * first as u64);
-                text[tables as usize + 4 * entry..][..4]
-                    .copy_from_slice(&(distance as u32).to_le_bytes());
-            }
+            self.write_tables(index, &mut text);
         }
         self.sections[Home::Text as usize].bytes = text;
         fixups

@@ -18,7 +18,7 @@ fn symbol(def: &Def) -> &str {
 fn is_identifier(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_ascii_digit())
         && !name.is_empty()
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && name.chars().all(crate::source::is_word)
 }
 
 fn refuse(session: &Session, id: DefId, message: String) {

@@ -14,8 +14,10 @@ use serde_json::{Value, json};
 use self::contents::Contents;
 use crate::source;
 
-const ASSETS: [(&str, &str); 2] =
-    [("style.css", include_str!("doc/style.css")), ("search.js", include_str!("doc/search.js"))];
+const ASSETS: [(&str, &str); 2] = [
+    ("style.css", concat!(include_str!("doc/theme.css"), include_str!("doc/style.css"))),
+    ("search.js", include_str!("doc/search.js")),
+];
 
 /// The files of the manual, by name. `package` is what it is called.
 pub fn manual(input: &Input, package: &str) -> Result<Vec<(String, String)>, Report> {

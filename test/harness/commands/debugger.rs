@@ -11,7 +11,8 @@ fn drive(folder: &Folder, qemu: &str, steps: &[(&str, &[&str])]) {
     let transcript = folder.shell(&format!(
         "timeout 60 {qemu} program </dev/null >/dev/null 2>&1 &
         while [ ! -e socket ] && kill -0 $!; do sleep 0.05; done
-        timeout 60 gdb-multiarch -nx -batch -ex 'target remote socket' -x script -ex kill program 2>&1"
+        timeout 60 gdb-multiarch -nx -batch -ex 'target remote socket' -x script program 2>&1
+        kill $! 2>/dev/null; wait"
     ));
     let mut rest = transcript.as_str();
     for (command, texts) in steps {

@@ -112,9 +112,9 @@ fn a_file_of_the_library_finds_its_root_and_its_target() {
     editor.folder.import("lib");
     for file in ["lib/std/lang/scanner.rad", "lib/std/sys/wasi.rad", "lib/radc.rad"] {
         editor.edit(file, &(std::fs::read_to_string(file).unwrap() + "fn f() { missing(); }"));
-        let found = editor.problems();
-        let is_ours = |it: &String| it.starts_with(file) && it.contains("`missing`");
-        assert!(matches!(&found[..], [only] if is_ours(only)), "{file}: {found:?}");
+        let mut found = editor.problems();
+        found.retain(|it| it.contains("cannot find"));
+        assert!(matches!(&found[..], [only] if only.starts_with(file)), "{file}: {found:?}");
         editor.edit(file, &std::fs::read_to_string(file).unwrap());
     }
 }

@@ -2,16 +2,33 @@
 
 use std::fmt::Write;
 
-use radc_resolver::{FunctionType, Input, Report, Session, Type, TypeKind};
+use radc_resolver::{FunctionType, Input, Outline, Report, Session, Type, TypeKind};
 use radc_syntax::ast::Mutability;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{is_identifier, refuse, symbol, type_of};
+use crate::source::is_word;
 
 /// The words of C and C++ that may be names here.
-const RESERVED: &str = "alignas alignof asm auto bool char class const default delete do double enum explicit float friend \
-    goto inline int long namespace new nullptr operator private protected public register restrict short signed sizeof struct \
-    switch template this typedef typename typeof unsigned using virtual void volatile";
+const RESERVED: &str = "alignas alignof asm auto bool char class const default delete do double \
+    enum explicit float friend goto inline int long namespace new nullptr operator private \
+    protected public register restrict short signed sizeof struct switch template this typedef \
+    typename typeof unsigned using virtual void volatile";
+
+const OPENING: &str = r#"// Written by `radc build --emit header`.
+#pragma once
+
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+"#;
+const CLOSING: &str = "\n#ifdef __cplusplus\n}\n#endif\n";
 
 struct Header<'s> {
     session: &'s Session,
@@ -55,11 +72,7 @@ pub fn c_header(input: &Input) -> Result<String, Report> {
     }
     session.verdict()?;
     let Header { typedefs, definitions, .. } = header;
-    Ok(format!(
-        "// Written by `radc build --emit header`.\n#pragma once\n\n#include <stdalign.h>\n#include <stdbool.h>\n\
-         #include <stddef.h>\n#include <stdint.h>\n\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n\
-         {typedefs}{definitions}\n{declarations}\n#ifdef __cplusplus\n}}\n#endif\n"
-    ))
+    Ok(format!("{OPENING}{typedefs}{definitions}\n{declarations}{CLOSING}"))
 }
 
 /// A name that is no keyword of C.
@@ -78,10 +91,8 @@ impl Header<'_> {
             return name.clone();
         }
         let full = self.session.type_name(ty);
-        let words: Vec<_> = full
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .filter(|word| !word.is_empty())
-            .collect();
+        let words: Vec<_> =
+            full.split(|c: char| !is_word(c)).filter(|word| !word.is_empty()).collect();
         let mut name = plain(&words.join("_"));
         while !self.taken.insert(name.clone()) {
             name.push('_');
@@ -104,7 +115,7 @@ impl Header<'_> {
         self.declare(signature.result, &format!("{declarator}({params})"))
     }
 
-    /// A declaration of something of this type. What has no meaning in C is `void` or left incomplete.
+    /// Declares something of this type. What has no meaning in C is `void` or left incomplete.
     fn declare(&mut self, ty: Type, declarator: &str) -> String {
         let types = &self.session.types;
         let base = match types.kind(ty) {
@@ -120,7 +131,7 @@ impl Header<'_> {
             TypeKind::Array(element, count) => {
                 return self.declare(element, &format!("{declarator}[{count}]"));
             }
-            // C cannot point to an array of a struct that is still being defined, so this points to its first element.
+            // C cannot point to an array of an unfinished struct, so this points to an element.
             TypeKind::Pointer(pointer) => {
                 let mut target = pointer.target;
                 while let TypeKind::Array(element, _) = types.kind(target) {
@@ -155,51 +166,58 @@ impl Header<'_> {
         }
         session.field_types(ty).iter().for_each(|&field| self.define(field));
         let name = self.name(ty);
-        let mut text = String::from("\n");
-        let mut members = Vec::new();
-        for (variant, number) in outline.variants.iter().zip(0..) {
-            let field = |field: u32| {
-                let name = match session.text(outline.fields[field as usize].ident.name) {
-                    "" => format!("_{}", field - variant.fields.start),
-                    name => plain(name),
-                };
-                self.declare(session.field_type(ty, field), &name) + ";"
-            };
-            let (fields, variant): (Vec<_>, _) =
-                (variant.fields.clone().map(field).collect(), session.text(variant.ident.name));
-            if !outline.is_union {
-                members = fields;
-                break;
-            }
-            let tag = session
-                .types
-                .integer(session.tags(ty).ty)
-                .map_or(0, |integer| integer.value(session.tag(ty, number)));
-            let _ = writeln!(text, "#define {name}_{variant} ({tag})");
-            members.extend(
-                (!fields.is_empty())
-                    .then(|| format!("    struct {{ {} }} {};", fields.join(" "), plain(variant))),
-            );
-        }
-        if outline.is_union && !members.is_empty() {
-            members = [
-                vec![self.declare(session.tags(ty).ty, "tag") + ";", "union {".into()],
-                members,
-                vec!["} as;".into()],
-            ]
-            .concat();
-        }
-        let natural =
-            session.field_types(ty).iter().map(|&field| session.layout(field).align).max();
-        if let Some(first) = members
-            .first_mut()
-            .filter(|_| !outline.is_union && natural < Some(session.layout(ty).align))
-        {
-            *first = format!("alignas({}) {first}", session.layout(ty).align);
-        }
+        self.definitions.push('\n');
+        let members = match outline.is_union {
+            true => self.union_members(ty, outline, &name),
+            false => self.record_members(ty, outline),
+        };
         if !members.is_empty() {
-            let _ = writeln!(text, "struct {name} {{\n    {}\n}};", members.join("\n    "));
+            let members = members.join("\n    ");
+            let _ = writeln!(self.definitions, "struct {name} {{\n    {members}\n}};");
         }
-        self.definitions += &text;
+    }
+
+    /// The declarations of a variant's fields.
+    fn fields(&mut self, ty: Type, outline: &Outline, variant: usize) -> Vec<String> {
+        let (session, fields) = (self.session, &outline.variants[variant].fields);
+        let field = |field: u32| {
+            let name = match session.text(outline.fields[field as usize].ident.name) {
+                "" => format!("_{}", field - fields.start),
+                name => plain(name),
+            };
+            self.declare(session.field_type(ty, field), &name) + ";"
+        };
+        fields.clone().map(field).collect()
+    }
+
+    fn record_members(&mut self, ty: Type, outline: &Outline) -> Vec<String> {
+        let (session, mut members) = (self.session, self.fields(ty, outline, 0));
+        let natural = session.field_types(ty).iter().map(|&field| session.layout(field).align);
+        let align = session.layout(ty).align;
+        if let Some(first) = members.first_mut().filter(|_| natural.max() < Some(align)) {
+            *first = format!("alignas({align}) {first}");
+        }
+        members
+    }
+
+    /// Defines a union's tags. It has members only if a variant has fields.
+    fn union_members(&mut self, ty: Type, outline: &Outline, name: &str) -> Vec<String> {
+        let (session, mut payloads) = (self.session, Vec::new());
+        let tag_type = session.tags(ty).ty;
+        for (number, variant) in outline.variants.iter().enumerate() {
+            let (variant, bits) =
+                (session.text(variant.ident.name), session.tag(ty, number as u32));
+            let tag = session.types.integer(tag_type).map_or(0, |integer| integer.value(bits));
+            let _ = writeln!(self.definitions, "#define {name}_{variant} ({tag})");
+            let fields = self.fields(ty, outline, number).join(" ");
+            if !fields.is_empty() {
+                payloads.push(format!("    struct {{ {fields} }} {};", plain(variant)));
+            }
+        }
+        if payloads.is_empty() {
+            return payloads;
+        }
+        let opening = [self.declare(tag_type, "tag") + ";", "union {".into()];
+        opening.into_iter().chain(payloads).chain(["} as;".into()]).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! Writes the ES module that loads a wasm library, and its TypeScript declarations.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use radc_resolver::{DefId, Input, Report, Session, Type, TypeKind};
+use radc_resolver::{DefId, Input, Pointer, Report, Session, Type, TypeKind};
 use radc_syntax::ast::{Mutability, PointerKind};
 
 use super::{refuse, symbol};
@@ -32,7 +33,7 @@ pub fn javascript(input: &Input, wasm: &str) -> Result<JavaScript, Report> {
     let session = Session::open(input)?;
     session.verdict()?;
     let (mut exports, mut statics, mut imports) = (String::new(), String::new(), String::new());
-    let (mut members, mut needs) = (String::new(), std::collections::BTreeMap::<_, String>::new());
+    let (mut members, mut needs) = (String::new(), BTreeMap::<_, String>::new());
     for id in session.exports() {
         let name = quoted(symbol(session.def(id)));
         let mut ty = "number".to_owned();
@@ -52,23 +53,45 @@ pub fn javascript(input: &Input, wasm: &str) -> Result<JavaScript, Report> {
         let _ = write!(needs.entry(module).or_default(), " {name}: {ty};");
     }
     session.verdict()?;
+    let (file, statics) = (quoted(wasm), statics.trim_end_matches([',', ' ']));
     let library = format!(
-        "const LIBRARY = {{\n  file: {},\n  exports: [\n{exports}  ],\n  statics: [{}],\n  imports: [\n{imports}  ],\n}};",
-        quoted(wasm),
-        statics.trim_end_matches([',', ' '])
+        "const LIBRARY = {{
+  file: {file},
+  exports: [
+{exports}  ],
+  statics: [{statics}],
+  imports: [
+{imports}  ],
+}};"
     );
-    let needs: String = needs
-        .iter()
-        .map(|(module, functions)| format!("  {module}: {{{functions} }};\n"))
-        .collect();
+    let module = LOADER.replacen(PLACEHOLDER, &library, 1);
+    Ok(JavaScript { module, declarations: declarations(&members, &needs) })
+}
+
+/// The `.d.ts` file, given the library's members and the functions that it needs of each module.
+fn declarations(members: &str, needs: &BTreeMap<String, String>) -> String {
     let optional = if needs.is_empty() { "?" } else { "" };
-    let declarations = format!(
-        "// Written by `radc build --emit js`.\nexport interface Imports {{\n{needs}}}\n\n\
-         export interface Library {{\n  readonly memory: WebAssembly.Memory;\n{members}}}\n\n\
-         export class Panic extends Error {{\n  readonly file: string;\n  readonly line: number;\n  readonly column: number;\n}}\n\n\
-         export default function load(imports{optional}: Imports, source?: URL | BufferSource): Promise<Library>;\n"
-    );
-    Ok(JavaScript { module: LOADER.replacen(PLACEHOLDER, &library, 1), declarations })
+    let needs = needs.iter().map(|(module, functions)| format!("  {module}: {{{functions} }};\n"));
+    let needs: String = needs.collect();
+    format!(
+        "// Written by `radc build --emit js`.
+export interface Imports {{
+{needs}}}
+
+export interface Library {{
+  readonly memory: WebAssembly.Memory;
+{members}}}
+
+export class Panic extends Error {{
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}}
+
+export default function load(imports{optional}: Imports, source?: URL | BufferSource): \
+Promise<Library>;
+"
+    )
 }
 
 /// A string literal that stays text wherever the script is put.
@@ -121,31 +144,28 @@ fn scalar(kind: &str, ty: &str) -> Crossing {
     Crossing { descriptor: format!("\"{kind}\""), types: [ty.into(), ty.into()] }
 }
 
+fn slice_crossing(session: &Session, slice: Pointer, element: Type) -> Option<Crossing> {
+    let bits = 8 * session.layout(element).size;
+    let array = match session.types.integer(element) {
+        Some(integer) => {
+            let big = if bits == 64 { "Big" } else { "" };
+            format!("{big}{}{bits}Array", if integer.is_signed { "Int" } else { "Uint" })
+        }
+        None => element.is_float().then(|| format!("Float{bits}Array"))?,
+    };
+    let (is_mutable, is_lasting) =
+        (slice.mutability == Mutability::Mutable, slice.kind == PointerKind::Lasting);
+    let descriptor = format!("{{ array: {array}, mutable: {is_mutable}, lasting: {is_lasting} }}");
+    let types = match element {
+        Type::U8 if !is_mutable => [format!("string | {array}"), "string".into()],
+        _ => [array.clone(), array],
+    };
+    Some(Crossing { descriptor, types })
+}
+
 fn crossing(session: &Session, ty: Type) -> Option<Crossing> {
     if let Some((slice, element)) = session.types.as_slice(ty) {
-        let array = match session.types.integer(element) {
-            Some(integer) => {
-                let (big, sign) = (
-                    if integer.bits == 64 { "Big" } else { "" },
-                    if integer.is_signed { "Int" } else { "Uint" },
-                );
-                format!("{big}{sign}{}Array", integer.bits)
-            }
-            None => element
-                .is_float()
-                .then(|| format!("Float{}Array", 8 * session.layout(element).size))?,
-        };
-        let (is_mutable, is_lasting) =
-            (slice.mutability == Mutability::Mutable, slice.kind == PointerKind::Lasting);
-        let descriptor =
-            format!("{{ array: {array}, mutable: {is_mutable}, lasting: {is_lasting} }}");
-        let is_text = element == Type::U8 && !is_mutable;
-        let types = if is_text {
-            [format!("string | {array}"), "string".into()]
-        } else {
-            [array.clone(), array]
-        };
-        return Some(Crossing { descriptor, types });
+        return slice_crossing(session, slice, element);
     }
     let is_address = || {
         session.types.is_never_null(session.types.innermost(ty))

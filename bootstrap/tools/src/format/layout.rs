@@ -1,5 +1,5 @@
-//! Builds the pretty-printer's document in one pass over the tokens, with a stack of the brackets and
-//! chains that are open.
+//! Builds the pretty-printer's document in one pass over the tokens, with a stack of the brackets
+//! and chains that are open.
 
 use pretty::{Arena, Doc, DocAllocator, DocBuilder};
 use radc_syntax::{Span, Token};

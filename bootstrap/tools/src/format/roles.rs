@@ -50,7 +50,7 @@ pub struct Role {
     /// Whether it is part of a binary operator, and so neither a prefix nor an angle bracket.
     pub is_infix: bool,
     pub comma: Comma,
-    /// How many chains start and end with it. A chain holds the `Fill` gaps that lie directly in it.
+    /// How many chains start and end with it. A chain holds the `Fill` and `Link` gaps right in it.
     pub opens: i32,
     pub closes: i32,
 }
@@ -327,7 +327,8 @@ impl Finder<'_> {
         self.patterns(prong.test.patterns);
         self.roles[end].comma =
             if matches!(kind, StmtKind::Block(_)) { Comma::Never } else { Comma::Always };
-        let is_literal = matches!(kind, StmtKind::Expr(value) if matches!(self.tree[value].kind, ExprKind::Record(..)));
+        let is_literal = matches!(kind, StmtKind::Expr(value)
+            if matches!(self.tree[value].kind, ExprKind::Record(..)));
         if is_literal || self.tokens[end].0 != Token::CloseBrace {
             self.chain(self.tokens[body - 1].1.to(span), 1);
             self.roles[body].gap = Some(Gap::Fill);

@@ -122,7 +122,7 @@ impl Workspace {
         Some(Cursor { path, offset })
     }
 
-    /// The root of a file's package: the last in the line of files that each declare the one before.
+    /// The root of a file's package: the last of the files that each declare the one before.
     fn root_of(&self, file: &Path) -> PathBuf {
         let parent = |child: &PathBuf| {
             let folder = child.parent()?;

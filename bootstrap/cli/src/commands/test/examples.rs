@@ -1,4 +1,4 @@
-//! Builds and runs the examples in a package's documentation, each as a program that uses the package.
+//! Builds and runs the examples in a package's comments, each as a program that uses the package.
 
 use std::path::Path;
 
