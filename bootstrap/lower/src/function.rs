@@ -29,7 +29,7 @@ mod values;
 mod vectors;
 
 use radc_activity::Activity;
-use radc_resolver::typed::{Body, LocalId};
+use radc_resolver::typed::{Body, LocalId, StmtId};
 use radc_resolver::{
     FunctionId, FunctionType, Inlining, Literal, ModuleId, Session, Type, TypeKind, Types,
     Workspace,
@@ -101,21 +101,32 @@ pub fn lower_job(
     workspace: &mut Workspace,
     caches: &mut Caches,
 ) -> Option<Lowered> {
-    let session = unit.session;
-    let id = match job {
-        Job::Function(id) | Job::Addressed(id) => id,
-        Job::FromC(id) => {
-            return Some(foreign::lower_entry_from_c(unit, id, workspace.body(), caches));
+    match job {
+        Job::Function(id) | Job::Addressed(id) => {
+            lower_function(unit, id, job == Job::Function(id), file, workspace, caches)
         }
-        Job::Instruction(word) => return Some(Lowered::import(machine::instruction(word))),
-        _ => return thunks::lower_thunk(unit, job, workspace.body(), caches),
-    };
+        Job::FromC(id) => Some(foreign::lower_entry_from_c(unit, id, workspace.body(), caches)),
+        Job::Instruction(word) => Some(Lowered::import(machine::instruction(word))),
+        _ => thunks::lower_thunk(unit, job, workspace.body(), caches),
+    }
+}
+
+/// Checks and lowers a function of the source. Only a direct call can pass its site.
+fn lower_function(
+    unit: &Unit,
+    id: FunctionId,
+    is_called_directly: bool,
+    file: u32,
+    workspace: &mut Workspace,
+    caches: &mut Caches,
+) -> Option<Lowered> {
+    let session = unit.session;
     let block = session.check_function(id, workspace);
     if session.has_errors() {
         return None;
     }
     let (def, signature) = (session.def(session.function_def(id)), session.signature(id));
-    let takes_site = def.attributes.is_caller && job == Job::Function(id);
+    let takes_site = def.attributes.is_caller && is_called_directly;
     let mut function = declare(session, caches, session.function_name(id), signature);
     let _activity = Activity::start("lower", &function.name);
     function.params.extend(takes_site.then_some(ril::Type::W64));
@@ -141,13 +152,7 @@ pub fn lower_job(
     match block {
         Some(block) => {
             lowerer.bind_parameters(&arguments, def.attributes.export.is_some());
-            lowerer.stmt(block);
-            if let Some(span) = lowerer.body.span_of(block).filter(|_| lowerer.tracer.is_some()) {
-                lowerer.trace(span.end - 1);
-            }
-            if signature.result == Type::VOID {
-                lowerer.return_values(&[]);
-            }
+            lowerer.function_body(block, signature.result);
         }
         None => lowerer.intrinsic_body(id, &arguments, def.item.ident.span),
     }
@@ -180,6 +185,16 @@ fn declare(
 }
 
 impl<'a> Lowerer<'a> {
+    fn function_body(&mut self, block: StmtId, result: Type) {
+        self.stmt(block);
+        if let Some(span) = self.body.span_of(block).filter(|_| self.tracer.is_some()) {
+            self.trace(span.end - 1);
+        }
+        if result == Type::VOID {
+            self.return_values(&[]);
+        }
+    }
+
     fn new(
         unit: &'a Unit,
         body: &'a Body,

@@ -1,7 +1,7 @@
 //! Where a program or a library is entered: its start, its exports, and the runtime's hooks.
 
 use radc_resolver::{DefId, Session, Type, TypeKind};
-use radc_ril::{Arch, Hook, Linkage, Op, Program};
+use radc_ril::{Arch, FuncId, Hook, Linkage, Op, Program};
 use radc_syntax::{Problem, Span};
 
 use crate::data::Datum;
@@ -21,6 +21,37 @@ pub fn lower_program(
         program.entry = runtime("start").map(|start| schedule.root(start));
     }
 
+    let exports = root_exports(&unit, &mut schedule, &mut program);
+    let bulk = [(Op::Blit, "copyBytes"), (Op::Fill, "fillBytes")]
+        .into_iter()
+        .filter(|&(op, _)| !session.target.has(op));
+    let hooks = bulk.map(|(op, name)| (Hook::Op(op, session.target.pointer()), name));
+    for (hook, name) in hooks.chain([(Hook::CheckFailed, "checkFailed")]) {
+        program.hooks.extend(runtime(name).map(|job| (hook, schedule.root(job))));
+    }
+    if program.entry.is_some() && unit.detail != crate::Detail::Nothing {
+        let install = unit.hook("rt::backtrace", "install").map(Job::Function);
+        program.hooks.extend(install.map(|job| (Hook::Backtrace, schedule.root(job))));
+    }
+    for &(op, ty) in operations {
+        let body =
+            session.portable_body(op, ty).map(|id| Job::Function(session.declared_function(id)));
+        program.hooks.extend(body.map(|job| (Hook::Op(op, ty), schedule.root(job))));
+    }
+    schedule.fill(&mut program);
+    for (symbol, id) in exports {
+        program.functions[id].linkage = Linkage::Export(symbol.into());
+    }
+    program
+}
+
+/// Schedules what the program exports, and gives the functions with their symbols.
+fn root_exports<'a>(
+    unit: &Unit<'a>,
+    schedule: &mut Schedule,
+    program: &mut Program,
+) -> Vec<(&'a str, FuncId)> {
+    let session = unit.session;
     let mut exports = Vec::new();
     for id in session.exports() {
         let symbol = session.def(id).attributes.export.as_deref().unwrap_or_default();
@@ -47,31 +78,11 @@ pub fn lower_program(
     ] {
         let is_taken = |&id: &DefId| session.def(id).attributes.export.as_deref() == Some(symbol);
         if is_wanted && !session.exports().iter().any(is_taken) {
-            exports.extend(runtime(name).map(|job| (symbol, schedule.root(job))));
+            exports
+                .extend(unit.hook("rt", name).map(|id| (symbol, schedule.root(Job::Function(id)))));
         }
     }
-
-    let bulk = [(Op::Blit, "copyBytes"), (Op::Fill, "fillBytes")]
-        .into_iter()
-        .filter(|&(op, _)| !session.target.has(op));
-    let hooks = bulk.map(|(op, name)| (Hook::Op(op, session.target.pointer()), name));
-    for (hook, name) in hooks.chain([(Hook::CheckFailed, "checkFailed")]) {
-        program.hooks.extend(runtime(name).map(|job| (hook, schedule.root(job))));
-    }
-    if program.entry.is_some() && unit.detail != crate::Detail::Nothing {
-        let install = unit.hook("rt::backtrace", "install").map(Job::Function);
-        program.hooks.extend(install.map(|job| (Hook::Backtrace, schedule.root(job))));
-    }
-    for &(op, ty) in operations {
-        let body =
-            session.portable_body(op, ty).map(|id| Job::Function(session.declared_function(id)));
-        program.hooks.extend(body.map(|job| (Hook::Op(op, ty), schedule.root(job))));
-    }
-    schedule.fill(&mut program);
-    for (symbol, id) in exports {
-        program.functions[id].linkage = Linkage::Export(symbol.into());
-    }
-    program
+    exports
 }
 
 fn require_roots(session: &Session) {

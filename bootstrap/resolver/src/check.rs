@@ -11,7 +11,9 @@ mod coerce;
 mod declarations;
 mod errors;
 mod expr;
+mod fields;
 mod format;
+mod guards;
 mod infer;
 mod literals;
 mod loops;
@@ -106,7 +108,7 @@ struct Context {
     loops_outside_defer: Option<usize>,
     /// How many `defer`s enclose it.
     defer_depth: u32,
-    guard: Option<patterns::Guard>,
+    guard: Option<guards::Guard>,
     is_constant: bool,
     /// Whether this is the type that an instance or method is for, whose bounds cannot be asked yet.
     is_subject: bool,
@@ -189,15 +191,36 @@ impl<'s> Checker<'s> {
         let (def, signature) = (self.session.def(self.def), self.session.signature(id));
         let function = def.as_function()?;
         let params = self.types.items(signature.params);
-        let written = function
-            .receiver
-            .iter()
-            .map(|&receiver| &self.tree[receiver])
-            .chain(&self.tree[function.params]);
         (self.result, self.throws) = (signature.result, self.types.items(signature.throws));
         self.context.safety = def.item.modifiers.safety;
 
         let scope = self.open_scope();
+        self.declare_parameters(&function, params);
+        self.require_room(self.result, def.item.ident.span);
+        let block = match function.body {
+            FunctionBody::Block(block) => Some(self.stmt(block)),
+            _ => None,
+        };
+        self.close_scope(scope);
+
+        let block = block?;
+        if !self.diverges && !matches!(self.result, Type::VOID | Type::ERROR) {
+            self.report_open_end();
+        }
+        self.warn_of_unused_locals(params.len());
+        analysis::check_moves(self.session, &self.work.body, block, &mut self.problems);
+        analysis::check_borrows(
+            self.session,
+            &self.work.body,
+            &self.work.flows,
+            &mut self.problems,
+        );
+        Some(block)
+    }
+
+    fn declare_parameters(&mut self, function: &ast::Function, params: &[Type]) {
+        let receiver = function.receiver.map(|receiver| &self.tree[receiver]);
+        let written = receiver.into_iter().chain(&self.tree[function.params]);
         for (param, index) in written.zip(0..) {
             if self.local_named(param.ident.name).is_some() {
                 self.error(
@@ -209,32 +232,17 @@ impl<'s> Checker<'s> {
             let ty = self.require_room(ty, param.ident.span);
             self.declare(param.ident, ty);
         }
-        self.require_room(self.result, def.item.ident.span);
-        let block = match function.body {
-            FunctionBody::Block(block) => Some(self.stmt(block)),
-            _ => None,
-        };
-        self.close_scope(scope);
+    }
 
-        let block = block?;
-        if !self.diverges && !matches!(self.result, Type::VOID | Type::ERROR) {
-            let (name, result) = (self.text(def.item.ident.name), self.name(self.result));
-            let end = Span::new(def.item.span.end - 1, def.item.span.end);
-            let message = match self.result {
-                Type::NEVER => format!("`{name}` must never return, but it can reach its end"),
-                _ => format!("`{name}` can reach its end without returning `{result}`"),
-            };
-            self.error(def.item.ident.span, message).related(end, "it can get here");
-        }
-        self.warn_of_unused_locals(params.len());
-        analysis::check_moves(self.session, &self.work.body, block, &mut self.problems);
-        analysis::check_borrows(
-            self.session,
-            &self.work.body,
-            &self.work.flows,
-            &mut self.problems,
-        );
-        Some(block)
+    fn report_open_end(&mut self) {
+        let def = self.session.def(self.def);
+        let (name, result) = (self.text(def.item.ident.name), self.name(self.result));
+        let end = Span::new(def.item.span.end - 1, def.item.span.end);
+        let message = match self.result {
+            Type::NEVER => format!("`{name}` must never return, but it can reach its end"),
+            _ => format!("`{name}` can reach its end without returning `{result}`"),
+        };
+        self.error(def.item.ident.span, message).related(end, "it can get here");
     }
 
     fn warn_of_unused_locals(&self, parameter_count: usize) {

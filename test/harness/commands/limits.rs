@@ -84,6 +84,19 @@ fn a_function_that_no_wasm_engine_takes_is_refused_at_its_name() {
 }
 
 #[test]
+fn running_out_of_heap_ends_a_program_with_a_message() {
+    let program = "fn main() { loop { let mut v = std::vec::new::<u64>(); v.reserve(1 << 27); } }";
+    let folder = Folder::with(&[("main.rad", program)]);
+    for target in ["riscv64", "wasm32"] {
+        for mode in ["", "-O0", "--self-hosted"] {
+            let outcome = folder.radc(&format!("run main.rad --target {target} {mode}"));
+            let is_told = outcome.stderr.contains("out of memory");
+            assert!(outcome.status == Some(101) && is_told, "{}", outcome.stderr);
+        }
+    }
+}
+
+#[test]
 fn a_module_cannot_include_itself_through_a_link() {
     let folder = Folder::with(&[("main.rad", "fn main() {}\nmod inner;")]);
     symlink("main.rad", folder.path("inner.rad")).unwrap();

@@ -1,4 +1,4 @@
-//! The functions of `std::intrinsics`: three that the compiler makes, and the RIL operations.
+//! The functions of `std::intrinsics`: those that the compiler makes, and the RIL operations.
 
 use radc_resolver::{FunctionId, Product, TypeKind};
 use radc_ril::{self as ril, Form, Inst, Op, Value};
@@ -22,30 +22,8 @@ impl Lowerer<'_> {
     ) -> Option<Parts> {
         let (session, def) = (self.session, self.session.function_def(function));
         let name = session.def_name(def);
-        match name {
-            "main" if session.product == Product::Tests => {
-                return Some(self.call_hook("rt", "runTests", &[]));
-            }
-            "main" => {
-                let entry = self.job_address(Job::Entry(
-                    session.entry_point().expect("a program without one is refused"),
-                ));
-                return Some(Parts::of(&self.b.call(Op::Call, &[entry], &[ril::Type::W32])));
-            }
-            "isDebug" => return Some(Parts::of(&[self.w32(session.debug.into())])),
-            "tests" => {
-                return Some(Parts::of(&[
-                    self.data_address(Datum::Tests),
-                    self.w32(session.tests().len() as u32),
-                ]));
-            }
-            "sourceFiles" => {
-                let slice = Address::constant(self.data_address(Datum::SourceFiles));
-                return Some(
-                    self.read(Place::Memory(slice), self.types.text(PointerKind::Lasting)),
-                );
-            }
-            _ => {}
+        if let Some(value) = self.about_program(name) {
+            return Some(value);
         }
         if let Some((name, lane)) = &session.def(def).attributes.operation {
             return session
@@ -71,23 +49,44 @@ impl Lowerer<'_> {
             Some(outcome) => (outcome.ok(), outcome.err()),
             None => (op.and_then(|op| self.operation(op, arguments)), None),
         };
-        Some(
-            value
-                .filter(|value| value.first().map(|&value| self.b.type_of(value)) == wanted)
-                .unwrap_or_else(|| {
-                    let unknown =
-                        || format!("RIL has no operation `{}`", session.function_name(function));
-                    let message = complaint.map_or_else(unknown, Into::into);
-                    let (module, span) = match self.site {
-                        super::SiteSource::Own(module, _) => (module, span),
-                        super::SiteSource::Caller(_) => {
-                            (session.def(def).module, session.def(def).item.ident.span)
-                        }
-                    };
-                    session.report(module, Problem::new(span, message));
-                    self.repr(result).map_or(Parts::EMPTY, |_| self.zeros(result))
-                }),
-        )
+        let value = value.filter(|value| value.first().map(|&v| self.b.type_of(v)) == wanted);
+        Some(value.unwrap_or_else(|| self.refuse_intrinsic(function, complaint, span)))
+    }
+
+    /// The intrinsics whose values depend on the program being built.
+    fn about_program(&mut self, name: &str) -> Option<Parts> {
+        let session = self.session;
+        Some(match name {
+            "main" if session.product == Product::Tests => self.call_hook("rt", "runTests", &[]),
+            "main" => {
+                let entry = session.entry_point().expect("a program without one is refused");
+                let entry = self.job_address(Job::Entry(entry));
+                Parts::of(&self.b.call(Op::Call, &[entry], &[ril::Type::W32]))
+            }
+            "isDebug" => Parts::of(&[self.w32(session.debug.into())]),
+            "tests" => {
+                let tests = self.data_address(Datum::Tests);
+                Parts::of(&[tests, self.w32(session.tests().len() as u32)])
+            }
+            "sourceFiles" => {
+                let slice = Address::constant(self.data_address(Datum::SourceFiles));
+                self.read(Place::Memory(slice), self.types.text(PointerKind::Lasting))
+            }
+            _ => return None,
+        })
+    }
+
+    /// Reports a use of an intrinsic that has no meaning, and gives a result to go on with.
+    fn refuse_intrinsic(&mut self, id: FunctionId, complaint: Option<&str>, span: Span) -> Parts {
+        let (session, result) = (self.session, self.session.signature(id).result);
+        let def = session.def(session.function_def(id));
+        let unknown = || format!("RIL has no operation `{}`", session.function_name(id));
+        let (module, span) = match self.site {
+            super::SiteSource::Own(module, _) => (module, span),
+            super::SiteSource::Caller(_) => (def.module, def.item.ident.span),
+        };
+        session.report(module, Problem::new(span, complaint.map_or_else(unknown, Into::into)));
+        self.repr(result).map_or(Parts::EMPTY, |_| self.zeros(result))
     }
 
     /// An atomic access at the width of the integer that the first parameter points to.

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 
 use radc_syntax::{Problem, Span};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::Session;
 use crate::typed::{Body, ExprId, ExprKind, LocalId};
@@ -52,7 +52,7 @@ struct Origins {
 
 fn trace(session: &Session, body: &Body, flow: &Flow) -> Origins {
     let mut origins = Origins::default();
-    let mut unvisited: SmallVec<[Source; 4]> = smallvec::smallvec![flow.source];
+    let mut unvisited: SmallVec<[Source; 4]> = smallvec![flow.source];
     while let Some(source) = unvisited.pop() {
         let mut target = Target::default();
         match source {
@@ -72,32 +72,7 @@ fn trace(session: &Session, body: &Body, flow: &Flow) -> Origins {
             Source::Value(value) if !session.types.is_borrow(body[value].ty) => {}
             Source::Value(value) => match body[value].kind {
                 ExprKind::Local(local) => origins.variables.push(local),
-                ExprKind::Address(place) | ExprKind::View(place) => {
-                    unvisited.push(Source::Place(place))
-                }
-                ExprKind::Slice(base, ..) => unvisited.push(Source::Elements(base)),
-                ExprKind::Convert(inner) | ExprKind::Wrap(inner) | ExprKind::Unwrap(inner) => {
-                    unvisited.push(Source::Value(inner))
-                }
-                ExprKind::SliceOf(inner, _) | ExprKind::Try(_, inner, _) => {
-                    unvisited.push(Source::Value(inner))
-                }
-                ExprKind::Call(_, args) => {
-                    unvisited.extend(body[args].iter().copied().map(Source::Value))
-                }
-                ExprKind::Match(_, prongs) => {
-                    unvisited.extend(body[prongs].iter().map(|prong| Source::Value(prong.body)))
-                }
-                ExprKind::Conditional(choices, last) => {
-                    unvisited.extend(
-                        body[choices]
-                            .iter()
-                            .map(|choice| choice.value)
-                            .chain([last])
-                            .map(Source::Value),
-                    );
-                }
-                _ => {}
+                kind => unvisited.extend(sources_of(body, kind)),
             },
         }
         if target.depth > origins.direct.depth {
@@ -105,6 +80,25 @@ fn trace(session: &Session, body: &Body, flow: &Flow) -> Origins {
         }
     }
     origins
+}
+
+/// Where the borrow that an expression computes may come from.
+fn sources_of(body: &Body, kind: ExprKind) -> SmallVec<[Source; 4]> {
+    use ExprKind::*;
+    match kind {
+        Address(place) | View(place) => smallvec![Source::Place(place)],
+        Slice(base, ..) => smallvec![Source::Elements(base)],
+        Convert(inner) | Wrap(inner) | Unwrap(inner) | SliceOf(inner, _) | Try(_, inner, _) => {
+            smallvec![Source::Value(inner)]
+        }
+        Call(_, args) => body[args].iter().copied().map(Source::Value).collect(),
+        Match(_, prongs) => body[prongs].iter().map(|prong| Source::Value(prong.body)).collect(),
+        Conditional(choices, last) => {
+            let values = body[choices].iter().map(|choice| choice.value);
+            values.chain([last]).map(Source::Value).collect()
+        }
+        _ => SmallVec::new(),
+    }
 }
 
 pub fn check_borrows(session: &Session, body: &Body, flows: &[Flow], problems: &mut Vec<Problem>) {

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use radc_syntax::ast::FieldStyle;
 use radc_syntax::{List, Problem, Span};
 
-use crate::typed::{Body, Pattern, PatternId, Prong};
+use crate::typed::{Body, FieldPattern, Pattern, PatternId, Prong};
 use crate::{Integer, Session, Type, TypeKind};
 
 /// How many rows may be visited beyond those written. The problem is NP-hard.
@@ -270,15 +270,7 @@ impl Searcher<'_> {
             for (parts, row) in
                 groups[variant].iter().copied().chain(general.iter().map(|&row| (&[][..], row)))
             {
-                let mut cells = vec![None; fields.len()];
-                for part in parts {
-                    fields
-                        .binary_search(&part.field)
-                        .into_iter()
-                        .for_each(|column| cells[column] = Some(part.pattern));
-                }
-                self.budget = self.budget.checked_sub(1 + cells.len()).ok_or(TooComplex)?;
-                rows.push(cells.into_iter().rev().fold(row, |row, cell| self.prepend(cell, row)));
+                rows.push(self.spread(parts, &fields, row)?);
             }
             let part_type = |field| match session.types.kind(ty) {
                 TypeKind::Array(element, _) => element,
@@ -299,6 +291,23 @@ impl Searcher<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Puts a cell for each of these fields in front of a row.
+    fn spread(
+        &mut self,
+        parts: &[FieldPattern],
+        fields: &[u32],
+        row: Row,
+    ) -> Result<Row, TooComplex> {
+        let mut cells = vec![None; fields.len()];
+        for part in parts {
+            if let Ok(column) = fields.binary_search(&part.field) {
+                cells[column] = Some(part.pattern);
+            }
+        }
+        self.budget = self.budget.checked_sub(1 + cells.len()).ok_or(TooComplex)?;
+        Ok(cells.into_iter().rev().fold(row, |row, cell| self.prepend(cell, row)))
     }
 
     fn describe(&self, ty: Type, variant: usize, parts: &[(u32, String)]) -> String {

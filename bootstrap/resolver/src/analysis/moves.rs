@@ -181,7 +181,8 @@ impl Walker<'_> {
         self.sealed = outer;
     }
 
-    fn leave_function(&mut self, leaving: Leaving) {
+    fn leave_function(&mut self, value: Option<ExprId>, leaving: Leaving) {
+        self.all(value);
         self.run_deferred(0, Some(leaving));
         self.state = None;
     }
@@ -229,41 +230,16 @@ impl Walker<'_> {
         let body = self.body;
         match body[id] {
             _ if self.state.is_none() => {}
-            Stmt::Block(stmts) => {
-                let floor = self.deferred.len();
-                body[stmts].iter().for_each(|&stmt| self.stmt(stmt));
-                self.run_deferred(floor, None);
-                self.deferred.truncate(floor);
-            }
+            Stmt::Block(stmts) => self.block(&body[stmts]),
             Stmt::Expr(expr) => self.expr(expr),
             Stmt::Let(local, value) => {
                 self.all(value);
                 self.establish(local, Some(Fact::Unset).filter(|_| value.is_none()));
             }
-            Stmt::LetElse(test, otherwise) => {
-                let failed = self.condition(test);
-                let passed = std::mem::replace(&mut self.state, failed);
-                self.stmt(otherwise);
-                self.state = passed;
-            }
-            Stmt::Set(place, value) => {
-                self.expr(value);
-                match body[place].kind {
-                    ExprKind::Local(local) => self.write(local, body[place].span),
-                    _ => self.expr(place),
-                }
-            }
+            Stmt::LetElse(test, otherwise) => self.unless(test, |walker| walker.stmt(otherwise)),
+            Stmt::Set(place, value) => self.set(place, value),
             Stmt::Update(place, step) => self.all([step.operand, place]),
-            Stmt::If(branches, otherwise) => {
-                let mut after = None;
-                for branch in &body[branches] {
-                    let failed = self.condition(branch.condition);
-                    self.stmt(branch.body);
-                    merge(&mut after, std::mem::replace(&mut self.state, failed));
-                }
-                otherwise.into_iter().for_each(|block| self.stmt(block));
-                merge(&mut self.state, after);
-            }
+            Stmt::If(branches, otherwise) => self.if_stmt(&body[branches], otherwise),
             Stmt::Loop(condition, block) => {
                 self.repeat(block, |walker| walker.condition(condition?))
             }
@@ -283,25 +259,52 @@ impl Walker<'_> {
             Stmt::Defer(kind, block) => {
                 self.deferred.push(Deferred { kind, block, last_walk: None, left: None })
             }
-            Stmt::Return(value) => {
-                self.all(value);
-                self.leave_function(Leaving::Normally);
-            }
-            Stmt::Throw(error) => {
-                self.expr(error);
-                self.leave_function(Leaving::Throwing);
-            }
+            Stmt::Return(value) => self.leave_function(value, Leaving::Normally),
+            Stmt::Throw(error) => self.leave_function(Some(error), Leaving::Throwing),
             Stmt::Panic(message, _) => {
                 self.all(message);
                 self.state = None;
             }
-            Stmt::Assert(condition, message, _) => {
-                let failed = self.condition(condition);
-                let passed = std::mem::replace(&mut self.state, failed);
-                self.all(message);
-                self.state = passed;
-            }
+            Stmt::Assert(test, message, _) => self.unless(test, |walker| walker.all(message)),
         }
+    }
+
+    fn block(&mut self, stmts: &[StmtId]) {
+        let floor = self.deferred.len();
+        stmts.iter().for_each(|&stmt| self.stmt(stmt));
+        self.run_deferred(floor, None);
+        self.deferred.truncate(floor);
+    }
+
+    fn set(&mut self, place: ExprId, value: ExprId) {
+        self.expr(value);
+        match self.body[place].kind {
+            ExprKind::Local(local) => self.write(local, self.body[place].span),
+            _ => self.expr(place),
+        }
+    }
+
+    fn if_stmt(&mut self, branches: &[Branch], otherwise: Option<StmtId>) {
+        let mut after = None;
+        for branch in branches {
+            let failed = self.condition(branch.condition);
+            self.stmt(branch.body);
+            merge(&mut after, self.swap(failed));
+        }
+        otherwise.into_iter().for_each(|block| self.stmt(block));
+        merge(&mut self.state, after);
+    }
+
+    /// Walks a condition, and the code that leaves where it fails.
+    fn unless(&mut self, condition: ExprId, leave: impl FnOnce(&mut Self)) {
+        let failed = self.condition(condition);
+        let passed = self.swap(failed);
+        leave(self);
+        self.state = passed;
+    }
+
+    fn swap(&mut self, state: State) -> State {
+        std::mem::replace(&mut self.state, state)
     }
 
     /// Reads again the local that a place lies in, without evaluating the place's indexes.
@@ -326,26 +329,16 @@ impl Walker<'_> {
             }
             ExprKind::Unary(UnaryOp::Not, operand) => {
                 let failed = self.condition(operand);
-                std::mem::replace(&mut self.state, failed)
+                self.swap(failed)
             }
             ExprKind::Logic(op, operands) => {
                 let mut decided = None;
                 for &operand in &self.body[operands] {
                     let failed = self.condition(operand);
-                    merge(
-                        &mut decided,
-                        if op == BinaryOp::And {
-                            failed
-                        } else {
-                            std::mem::replace(&mut self.state, failed)
-                        },
-                    );
+                    let leaving = if op == BinaryOp::And { failed } else { self.swap(failed) };
+                    merge(&mut decided, leaving);
                 }
-                if op == BinaryOp::And {
-                    decided
-                } else {
-                    std::mem::replace(&mut self.state, decided)
-                }
+                if op == BinaryOp::And { decided } else { self.swap(decided) }
             }
             _ => {
                 self.expr(id);
@@ -393,13 +386,8 @@ impl Walker<'_> {
             }
             Global(_) | Error | Scalar(_) | Text(_) | Nil | Undefined | Function(_)
             | Default(..) | Slot(_) => {}
-            Dereference(a)
-            | Field(a, _)
-            | Address(a)
-            | View(a)
-            | Length(a)
-            | Start(a)
-            | Unary(_, a) => self.expr(a),
+            Dereference(a) | Field(a, _) | Address(a) | View(a) | Length(a) => self.expr(a),
+            Start(a) | Unary(_, a) => self.expr(a),
             Convert(a) | Wrap(a) | Repeat(a) | VariantName(a) | Unwrap(a) => self.expr(a),
             Compare(_, a, b) | SliceOf(a, b) => self.all([a, b]),
             Index(base, index) => {
@@ -417,26 +405,8 @@ impl Walker<'_> {
                 let failed = self.condition(id);
                 merge(&mut self.state, failed);
             }
-            Conditional(choices, last) => {
-                let mut after = None;
-                for choice in &body[choices] {
-                    let failed = self.condition(choice.condition);
-                    self.expr(choice.value);
-                    merge(&mut after, std::mem::replace(&mut self.state, failed));
-                }
-                self.expr(last);
-                merge(&mut self.state, after);
-            }
-            Match(subject, prongs) => {
-                self.expr(subject);
-                let mut after = None;
-                for prong in &body[prongs] {
-                    let failed = self.test(subject, &prong.test);
-                    self.expr(prong.body);
-                    merge(&mut after, std::mem::replace(&mut self.state, failed));
-                }
-                self.state = after;
-            }
+            Conditional(choices, last) => self.conditional(&body[choices], last),
+            Match(subject, prongs) => self.match_expr(subject, &body[prongs]),
             Call(..) => self.call(id),
             Try(kind, call, handlers) => self.try_expr(kind, call, &body[handlers]),
             Array(elements) => self.all(body[elements].iter().copied()),
@@ -452,6 +422,28 @@ impl Walker<'_> {
         if ty == Type::NEVER {
             self.state = None;
         }
+    }
+
+    fn conditional(&mut self, choices: &[Choice], last: ExprId) {
+        let mut after = None;
+        for choice in choices {
+            let failed = self.condition(choice.condition);
+            self.expr(choice.value);
+            merge(&mut after, self.swap(failed));
+        }
+        self.expr(last);
+        merge(&mut self.state, after);
+    }
+
+    fn match_expr(&mut self, subject: ExprId, prongs: &[Prong]) {
+        self.expr(subject);
+        let mut after = None;
+        for prong in prongs {
+            let failed = self.test(subject, &prong.test);
+            self.expr(prong.body);
+            merge(&mut after, self.swap(failed));
+        }
+        self.state = after;
     }
 
     fn call(&mut self, call: ExprId) {
@@ -480,7 +472,7 @@ impl Walker<'_> {
             && handlers.iter().all(|handler| handler.error.is_some())
         {
             self.state = at_error;
-            self.leave_function(Leaving::Throwing);
+            self.leave_function(None, Leaving::Throwing);
         }
         self.state = after;
     }

@@ -204,6 +204,25 @@ impl Checker<'_> {
         };
         self.diverges |= !falls_through;
 
+        self.require_else_last(prongs);
+        let prongs =
+            tests.into_iter().flatten().zip(bodies).map(|(test, body)| Prong { test, body });
+        let prongs = self.work.body.prongs.add_all(prongs);
+        if is_sound {
+            let head = Span::new(span.start, self.node(subject).span.end);
+            let (body, subject) = (&self.work.body, self.type_of(subject));
+            self.problems.extend(analysis::check_coverage(
+                self.session,
+                body,
+                subject,
+                prongs,
+                head,
+            ));
+        }
+        self.add(ExprKind::Match(subject, prongs), ty, span)
+    }
+
+    fn require_else_last(&mut self, prongs: &[ast::Prong]) {
         if let Some(pair) = prongs.windows(2).find(|pair| pair[0].test.patterns.is_empty()) {
             let test = pair[1].test;
             let at = self.tree[test.patterns]
@@ -211,21 +230,6 @@ impl Checker<'_> {
                 .map_or(self.tree[pair[1].body].span, |&first| self.tree[first].span);
             self.error(at, "no prong may follow `else`");
         }
-        let prongs =
-            tests.into_iter().flatten().zip(bodies).map(|(test, body)| Prong { test, body });
-        let prongs = self.work.body.prongs.add_all(prongs);
-        if is_sound {
-            let head = Span::new(span.start, self.node(subject).span.end);
-            let gap = analysis::check_coverage(
-                self.session,
-                &self.work.body,
-                self.type_of(subject),
-                prongs,
-                head,
-            );
-            self.problems.extend(gap);
-        }
-        self.add(ExprKind::Match(subject, prongs), ty, span)
     }
 
     fn prong_body(&mut self, prong: &ast::Prong, usage: Usage) -> ExprId {

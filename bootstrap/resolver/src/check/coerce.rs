@@ -6,7 +6,7 @@ use radc_syntax::ast::{self, Mutability, PointerKind, Safety};
 use super::Checker;
 use super::literals::Literal;
 use crate::typed::{Expr, ExprId, ExprKind};
-use crate::{Printer, Type, TypeKind};
+use crate::{Pointer, Printer, Type, TypeKind};
 
 impl Checker<'_> {
     /// Whether [`coerce`](Checker::coerce) would succeed.
@@ -92,7 +92,7 @@ impl Checker<'_> {
     fn conversion_help(&self, from: Type, to: Type) -> Option<String> {
         let types = self.types;
         let borrowed = |mutability| types.pointer(PointerKind::Borrow, mutability, from);
-        let help = match (types.as_pointer(from), types.as_pointer(types.innermost(to))) {
+        let help = match to {
             _ if from.is_number() && types.innermost(to).is_number() => {
                 return Some(format!(
                     "this may lose information, so write `as {}`",
@@ -102,7 +102,7 @@ impl Checker<'_> {
             _ if types.payload(from).is_some_and(|payload| self.accepts(payload, to)) => {
                 "it may be `nil`: unwrap it with `if let`, `let … else`, `??` or `@unwrap`"
             }
-            _ if to == Type::VOID => {
+            Type::VOID => {
                 return Some(format!(
                     "to return it, declare the result with `-> {}`",
                     self.name(from)
@@ -117,33 +117,38 @@ impl Checker<'_> {
             {
                 "make a `String` with `std::string::from(text)`"
             }
-            _ if to == Type::BOOL && from.is_number() => "compare it, as in `x != 0`",
-            _ if to == Type::BOOL && types.payload(from).is_some() => {
-                "write `x != nil`, or `if let`"
-            }
+            Type::BOOL if from.is_number() => "compare it, as in `x != 0`",
+            Type::BOOL if types.payload(from).is_some() => "write `x != nil`, or `if let`",
             _ if self.accepts(borrowed(Mutability::ReadOnly), to) => "borrow it with `&`",
             _ if self.accepts(borrowed(Mutability::Mutable), to) => "borrow it with `&mut`",
-            (Some(pointer), _) if self.accepts(pointer.target, to) => "read it with `*`",
-            (Some(from), Some(to)) if from.mutability > to.mutability => {
-                "this pointer is read-only: make it with `&mut`"
-            }
-            (Some(from), Some(to)) if from.kind > to.kind => match from.kind {
-                PointerKind::Raw => "a raw pointer becomes a safe one with `as`, in unsafe code",
-                _ => {
-                    "a borrow may point into a stack frame, and a lasting pointer only to a static or the heap"
-                }
-            },
-            (Some(from), Some(to)) => {
-                let TypeKind::Object(of) = types.kind(to.target) else { return None };
-                return Some(format!(
-                    "`{}` has no instance of `{}`",
-                    self.name(from.target),
-                    self.session.def_name(of)
-                ));
-            }
-            _ => return None,
+            _ => return self.pointer_help(types.as_pointer(from)?, to),
         };
         Some(help.into())
+    }
+
+    fn pointer_help(&self, from: Pointer, to: Type) -> Option<String> {
+        if self.accepts(from.target, to) {
+            return Some("read it with `*`".into());
+        }
+        let to = self.types.as_pointer(self.types.innermost(to))?;
+        Some(match (from.kind, self.types.kind(to.target)) {
+            _ if from.mutability > to.mutability => {
+                "this pointer is read-only: make it with `&mut`".into()
+            }
+            (PointerKind::Raw, _) if from.kind > to.kind => {
+                "a raw pointer becomes a safe one with `as`, in unsafe code".into()
+            }
+            _ if from.kind > to.kind => {
+                "a borrow may point into a stack frame, and a lasting pointer only to a static or \
+                the heap"
+                    .into()
+            }
+            (_, TypeKind::Object(of)) => {
+                let (name, of) = (self.name(from.target), self.session.def_name(of));
+                format!("`{name}` has no instance of `{of}`")
+            }
+            _ => return None,
+        })
     }
 
     pub(super) fn cast(
@@ -182,17 +187,12 @@ impl Checker<'_> {
             ),
             None => {
                 let help = match (to, self.types.as_slice(from)) {
-                    (Type::BOOL, _) if from.is_number() => {
-                        Some("compare it, as in `x != 0`".into())
-                    }
-                    (_, Some(_)) => Some("a slice's address is its `.ptr`".into()),
-                    _ => None,
+                    (Type::BOOL, _) if from.is_number() => Some("compare it, as in `x != 0`"),
+                    (_, slice) => slice.map(|_| "a slice's address is its `.ptr`"),
                 };
-                self.error(
-                    span,
-                    format!("`{}` cannot be cast to `{}`", self.name(from), self.name(to)),
-                )
-                .help = help;
+                let message =
+                    format!("`{}` cannot be cast to `{}`", self.name(from), self.name(to));
+                self.error(span, message).help = help.map(String::from);
                 return self.poison(span);
             }
         }

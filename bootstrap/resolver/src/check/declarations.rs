@@ -52,7 +52,13 @@ impl Checker<'_> {
     pub fn subject_type(&mut self) -> Type {
         self.context.is_subject = true;
         let Some(written) = self.session.written_subject(self.def) else { return Type::ERROR };
-        self.any_type(written)
+        let ty = self.any_type(written);
+        let is_instance = matches!(self.session.def(self.def).item.kind, ItemKind::Instance(..));
+        if is_instance && (ty == Type::NEVER || self.types.is_borrow(ty)) {
+            self.error(self.tree[written].span, "an instance cannot be for `!` or a borrow");
+            return Type::ERROR;
+        }
+        ty
     }
 
     pub fn global_type(&mut self) -> Type {

@@ -22,16 +22,7 @@ impl Checker<'_> {
             TryKind::Optional => usage.hint().and_then(|hint| self.types.payload(hint)),
             _ => usage.hint(),
         };
-        let call = match self.tree[self.ungrouped(operand)] {
-            ast::Expr { kind: ast::ExprKind::Call(callee, args), span } => {
-                self.call(callee, &self.tree[args], hint, span)
-            }
-            ast::Expr { span, .. } => self.refuse_with_help(
-                span,
-                "`try` needs a call directly after it",
-                "to use a part of the result, write `(try f()).x`",
-            ),
-        };
+        let call = self.tried_call(operand, hint);
         let (errors, mut result) = (self.work.body.errors_of(self.types, call), self.type_of(call));
         if errors.is_empty() && result != Type::ERROR {
             self.error(span, "this call cannot throw").help("leave out `try`");
@@ -48,8 +39,10 @@ impl Checker<'_> {
         for handler in written {
             let (checked, falls_through) = self.handler(handler, errors, &mut uncaught);
             if falls_through && needs_value {
+                let advice = "leave it with `return`, `throw`, `break`, `continue` or `panic`; \
+                    or write `try? f() ?? fallback`";
                 self.error(handler.span, "this `catch` block falls through, but a value is needed")
-                    .help("leave it with `return`, `throw`, `break`, `continue` or `panic`; or write `try? f() ?? fallback`");
+                    .help(advice);
             }
             goes_on |= falls_through;
             self.work.body.handlers.push(checked);
@@ -65,6 +58,19 @@ impl Checker<'_> {
         };
         let handlers = self.work.body.handlers.finish(handlers);
         self.add(ExprKind::Try(kind, call, handlers), ty, span)
+    }
+
+    fn tried_call(&mut self, operand: ast::ExprId, hint: Option<Type>) -> ExprId {
+        match self.tree[self.ungrouped(operand)] {
+            ast::Expr { kind: ast::ExprKind::Call(callee, args), span } => {
+                self.call(callee, &self.tree[args], hint, span)
+            }
+            ast::Expr { span, .. } => self.refuse_with_help(
+                span,
+                "`try` needs a call directly after it",
+                "to use a part of the result, write `(try f()).x`",
+            ),
+        }
     }
 
     /// Checks one `catch`, takes what it catches out of `uncaught`, and says whether it falls through.

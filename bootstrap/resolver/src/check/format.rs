@@ -169,17 +169,7 @@ fn read_spec(inside: &[u8]) -> Option<u64> {
 impl Checker<'_> {
     pub(super) fn format(&mut self, builtin: Name, site: CallSite) -> ExprId {
         let (session, span) = (self.session, site.span);
-        let (sink, args) = match (builtin, site.args) {
-            (Name::WRITE, [writer, rest @ ..]) => {
-                let wanted = session
-                    .runtime_item("fmt", "Writer")
-                    .map_or(Type::ERROR, |of| session.mutable_object(of));
-                (Sink::Writer(self.expect(*writer, wanted)), rest)
-            }
-            (Name::FORMAT, all) => (Sink::String, all),
-            (Name::EPRINT, all) => (Sink::Errors, all),
-            (_, all) => (Sink::Output, all),
-        };
+        let (sink, args) = self.sink(builtin, site.args);
         let Some((ast::Expr { kind: ast::ExprKind::Text(format), span: format_span }, args)) =
             args.split_first().map(|(&format, args)| (self.tree[format], args))
         else {
@@ -223,6 +213,22 @@ impl Checker<'_> {
         };
         let pieces = self.work.body.pieces.finish(pieces);
         self.add(ExprKind::Format(sink, pieces), ty, span)
+    }
+
+    /// Where a built-in's text goes, and the arguments from its format on.
+    fn sink<'a>(&mut self, builtin: Name, args: &'a [ast::ExprId]) -> (Sink, &'a [ast::ExprId]) {
+        let session = self.session;
+        match (builtin, args) {
+            (Name::WRITE, [writer, rest @ ..]) => {
+                let wanted = session
+                    .runtime_item("fmt", "Writer")
+                    .map_or(Type::ERROR, |of| session.mutable_object(of));
+                (Sink::Writer(self.expect(*writer, wanted)), rest)
+            }
+            (Name::FORMAT, all) => (Sink::String, all),
+            (Name::EPRINT, all) => (Sink::Errors, all),
+            (_, all) => (Sink::Output, all),
+        }
     }
 
     fn argument(&mut self, written: ast::ExprId, spec: u64) -> Piece {

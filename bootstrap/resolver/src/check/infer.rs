@@ -7,7 +7,7 @@ use super::Checker;
 use super::literals::Literal;
 use super::written::TypeVec;
 use crate::typed::ExprId;
-use crate::{DefId, Type, TypeKind};
+use crate::{DefId, FunctionType, Type, TypeKind, TypeList};
 
 pub type ExprVec = SmallVec<[ExprId; 6]>;
 
@@ -32,6 +32,13 @@ struct Slot {
     is_exact: bool,
     /// What the expected type would have it be.
     expected: Option<Type>,
+}
+
+/// An argument that needed a better hint than this one.
+struct Held {
+    hint: Option<Type>,
+    value: ExprId,
+    problems: Vec<Problem>,
 }
 
 /// Where in a type a part stands.
@@ -123,60 +130,87 @@ impl Checker<'_> {
         self.types.fill(pattern, &|index| slots[index].ty.or(slots[index].expected))
     }
 
-    /// Checks the arguments, and gives them unconverted, with the type arguments if there are any.
-    pub(super) fn infer(&mut self, application: &Application) -> (Option<TypeVec>, ExprVec) {
-        let Application { def, known, params, args, result, hint, span } = *application;
-        let mut slots: SmallVec<[Slot; 4]> =
-            smallvec![Slot::default(); self.session.generics(def).names.len()];
-        for (slot, &ty) in slots.iter_mut().zip(known) {
+    /// The hint for an argument that has waited for the others. A generic function's name can do
+    /// with its parameters alone, so `!` stands for a result that is still open.
+    fn last_hint(&self, slots: &[Slot], pattern: Type, arg: ast::ExprId) -> Option<Type> {
+        self.guess(slots, pattern).or_else(|| {
+            match (self.types.kind(pattern), self.tree[arg].kind) {
+                (TypeKind::Function(wanted), ast::ExprKind::Name(_) | ast::ExprKind::Path(_)) => {
+                    let head =
+                        FunctionType { result: Type::NEVER, throws: TypeList::EMPTY, ..wanted };
+                    self.guess(slots, self.types.intern(TypeKind::Function(head)))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn open_slots(&self, application: &Application) -> SmallVec<[Slot; 4]> {
+        let count = self.session.generics(application.def).names.len();
+        let mut slots: SmallVec<[Slot; 4]> = smallvec![Slot::default(); count];
+        for (slot, &ty) in slots.iter_mut().zip(application.known) {
             (slot.ty, slot.is_exact) = (Some(ty), true);
         }
-        if let Some(hint) = hint.filter(|&hint| hint != Type::VOID) {
-            self.gather(result, hint, Position::Outer, &mut |index, ty, _| {
+        if let Some(hint) = application.hint.filter(|&hint| hint != Type::VOID) {
+            self.gather(application.result, hint, Position::Outer, &mut |index, ty, _| {
                 slots[index].expected = Some(ty).filter(|&ty| self.types.is_sized(ty));
             });
         }
+        slots
+    }
 
-        let mut values: SmallVec<[Option<ExprId>; 6]> = smallvec![None; args.len()];
-        let mut held = Vec::new();
-        for index in (0..args.len())
-            .filter(|&index| self.literal(args[index]).is_none())
-            .collect::<SmallVec<[_; 6]>>()
-        {
-            let hint = self.guess(&slots, params[index]);
-            match self.attempt(|checker| checker.value(args[index], hint)) {
-                Ok(value) => {
-                    self.learn(&mut slots, params[index], value);
-                    values[index] = Some(value);
-                }
-                Err((value, problems)) => held.push((index, hint, value, problems)),
-            }
-        }
-        self.settle_numbers(&mut slots, application);
-        for (index, first_hint, value, problems) in held {
-            // Checking again with the same hint would fail the same way, at twice the cost.
-            if self.guess(&slots, params[index]) == first_hint {
-                self.problems.extend(problems);
-                self.open_questions += 1;
-                values[index] = Some(value);
-            }
-        }
-        let values: ExprVec = (0..args.len())
-            .map(|index| {
-                values[index].unwrap_or_else(|| {
-                    let value = self.value(args[index], self.guess(&slots, params[index]));
-                    self.learn(&mut slots, params[index], value);
-                    value
-                })
-            })
-            .collect();
-
+    /// Checks the arguments, and gives them unconverted, with the type arguments if there are any.
+    pub(super) fn infer(&mut self, application: &Application) -> (Option<TypeVec>, ExprVec) {
+        let Application { def, result, hint, span, .. } = *application;
+        let mut slots = self.open_slots(application);
+        let values = self.learn_from_arguments(&mut slots, application);
         self.yield_to_expected(&mut slots, result, hint);
         let found: Option<TypeVec> = slots.iter().map(|slot| slot.ty.or(slot.expected)).collect();
         if found.is_none() {
             self.explain_unknown(&slots, application, &values);
         }
         (found.filter(|found| self.accepts_arguments(def, found, span)), values)
+    }
+
+    fn learn_from_arguments(&mut self, slots: &mut [Slot], application: &Application) -> ExprVec {
+        let Application { params, args, .. } = *application;
+        let mut values: SmallVec<[Option<ExprId>; 6]> = smallvec![None; args.len()];
+        let mut held: SmallVec<[Option<Held>; 6]> = args.iter().map(|_| None).collect();
+        for index in 0..args.len() {
+            if self.literal(args[index]).is_some() {
+                continue;
+            }
+            let hint = self.guess(slots, params[index]);
+            match self.attempt(|checker| checker.value(args[index], hint)) {
+                Ok(value) => {
+                    self.learn(slots, params[index], value);
+                    values[index] = Some(value);
+                }
+                Err((value, problems)) => held[index] = Some(Held { hint, value, problems }),
+            }
+        }
+        self.settle_numbers(slots, application);
+        // An argument waits for a second round if its hint is no better than at its first failure.
+        for (round, index) in (0..2).flat_map(|round| (0..args.len()).map(move |i| (round, i))) {
+            if values[index].is_some() {
+                continue;
+            }
+            let hint = self.last_hint(slots, params[index], args[index]);
+            match held[index].as_mut().filter(|first| first.hint == hint) {
+                Some(_) if round == 0 => {}
+                Some(first) => {
+                    self.problems.append(&mut first.problems);
+                    self.open_questions += 1;
+                    values[index] = Some(first.value);
+                }
+                None => {
+                    let value = self.value(args[index], hint);
+                    self.learn(slots, params[index], value);
+                    values[index] = Some(value);
+                }
+            }
+        }
+        values.into_iter().flatten().collect()
     }
 
     /// Gives a type to each open parameter for which only number literals are passed.

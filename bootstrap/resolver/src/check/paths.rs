@@ -1,7 +1,7 @@
 //! What a name or a path means in an expression or a pattern.
 
 use radc_syntax::ast::{self, Ident, ItemKind, Segment, TypeId};
-use radc_syntax::{List, Name, Span};
+use radc_syntax::{List, Name, Problem, Span};
 
 use super::Checker;
 use super::written::TypeVec;
@@ -71,15 +71,7 @@ impl Checker<'_> {
         let (entity, used) = match self.session.resolve_prefix(self.module, path) {
             Ok(found) => found,
             Err(mut problem) => {
-                if let (Some(problem), [only]) = (&mut problem, path) {
-                    self.session.complete(only.ident.name, || self.visible_locals());
-                    problem.help = self.suggest_value(only.ident.name).or(problem.help.take());
-                }
-                if let (Some(problem), [first, _, ..]) = (&mut problem, path)
-                    && problem.span == first.ident.span
-                {
-                    problem.help = self.suggest_head(first.ident.name).or(problem.help.take());
-                }
+                problem.iter_mut().for_each(|problem| self.advise_on_path(path, problem));
                 self.adopt(problem);
                 return Meaning::Error;
             }
@@ -109,32 +101,48 @@ impl Checker<'_> {
                 self.type_meaning(ty, rest, span)
             }
             (ItemKind::Trait(..), [method]) => {
-                self.session.mention_trait_method(self.module, id, method.ident);
-                let methods = &self.session.trait_table(id).methods;
-                match self.session.slots_named(id, method.ident.name).next().map(|at| &methods[at])
-                {
-                    Some(&def) if args.is_empty() && method.args.is_empty() => {
-                        Meaning::TraitMethod(def)
-                    }
-                    Some(_) => self.meaningless(
-                        span,
-                        "traits and their methods take no type arguments".into(),
-                    ),
-                    None => {
-                        let (name, method) = (self.text(ident.name), self.text(method.ident.name));
-                        self.meaningless(span, format!("`{name}` has no method `{method}`"))
-                    }
-                }
+                self.trait_method_meaning(id, path[used - 1], *method, span)
             }
-            _ => self.meaningless(
-                span,
-                format!(
-                    "`{}` is {}, and cannot be used this way",
-                    self.text(ident.name),
-                    def.noun()
-                ),
-            ),
+            _ => {
+                let (name, noun) = (self.text(ident.name), def.noun());
+                self.meaningless(span, format!("`{name}` is {noun}, and cannot be used this way"))
+            }
         }
+    }
+
+    /// `Trait::method`, with the trait as it is written.
+    fn trait_method_meaning(
+        &mut self,
+        of: DefId,
+        head: Segment,
+        method: Segment,
+        span: Span,
+    ) -> Meaning {
+        self.session.mention_trait_method(self.module, of, method.ident);
+        let methods = &self.session.trait_table(of).methods;
+        let complaint = match self.session.slots_named(of, method.ident.name).next() {
+            Some(slot) if head.args.is_empty() && method.args.is_empty() => {
+                return Meaning::TraitMethod(methods[slot]);
+            }
+            Some(_) => "traits and their methods take no type arguments".into(),
+            None => {
+                let (name, method) = (self.text(head.ident.name), self.text(method.ident.name));
+                format!("`{name}` has no method `{method}`")
+            }
+        };
+        self.meaningless(span, complaint)
+    }
+
+    /// Improves the error for a path that leads nowhere.
+    fn advise_on_path(&self, path: &[Segment], problem: &mut Problem) {
+        let first = path[0].ident;
+        let advice = if path.len() == 1 {
+            self.session.complete(first.name, || self.visible_locals());
+            self.suggest_value(first.name)
+        } else {
+            self.suggest_head(first.name).filter(|_| problem.span == first.span)
+        };
+        problem.help = advice.or(problem.help.take());
     }
 
     fn visible_locals(&self) -> Vec<(Name, Subject)> {
@@ -224,21 +232,21 @@ impl Checker<'_> {
             });
             return Meaning::Constructor(Constructor { def, ty, variant });
         }
-        let text = self.text(member.ident.name);
         if let Some(ty) = ty
             && !self.session.methods(ty, member.ident.name, self.module).is_empty()
         {
             return self.method_meaning(ty, member, span);
         }
-        let home = self.session.def(def).module;
-        let help = match self.session.lookup(home, member.ident.name, Some(self.module)) {
-            Lookup::Found(Entity::Def(found))
-                if self.session.def(found).as_function().is_some() =>
-            {
-                Some(format!(
-                    "functions belong to modules: write `{}`",
-                    self.session.def_path(found)
-                ))
+        self.report_missing_member(def, member.ident);
+        Meaning::Error
+    }
+
+    fn report_missing_member(&mut self, def: DefId, member: Ident) {
+        let (session, text) = (self.session, self.text(member.name));
+        let (outline, name) = (session.outline(def), session.def_name(def));
+        let help = match session.lookup(session.def(def).module, member.name, Some(self.module)) {
+            Lookup::Found(Entity::Def(found)) if session.def(found).as_function().is_some() => {
+                Some(format!("functions belong to modules: write `{}`", session.def_path(found)))
             }
             _ => {
                 closest(text, outline.variants.iter().map(|variant| self.text(variant.ident.name)))
@@ -246,8 +254,7 @@ impl Checker<'_> {
             }
         };
         let kind = if outline.is_union { "variant" } else { "member" };
-        self.error(member.ident.span, format!("`{name}` has no {kind} `{text}`")).help = help;
-        Meaning::Error
+        self.error(member.span, format!("`{name}` has no {kind} `{text}`")).help = help;
     }
 
     /// `Type::method`, a function whose first parameter is the receiver.

@@ -1,4 +1,4 @@
-//! Patterns, their bindings and their guards.
+//! Patterns and their bindings.
 
 use radc_syntax::ast::{
     self, BindingMode, FieldStyle, Ident, Mutability, PatternKind, PointerKind, Rest,
@@ -10,18 +10,9 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::literals::Literal;
 use super::paths::{Constructor, Meaning};
-use super::places::Root;
 use crate::analysis::Source;
 use crate::typed::{Bits, ExprId, ExprKind, FieldPattern, LocalId, Pattern, PatternId, Test};
 use crate::{Type, TypeKind};
-
-/// The guard being checked, which must leave its subject as it is for the prongs after it.
-#[derive(Clone, Copy)]
-pub struct Guard {
-    subject: ExprId,
-    /// The indexes of its patterns' locals.
-    bindings: (usize, usize),
-}
 
 /// The state of one list of alternatives.
 struct Matching {
@@ -76,13 +67,7 @@ impl Checker<'_> {
             self.work.body.pattern_lists.push(any);
         }
         let patterns = self.work.body.pattern_lists.finish(list);
-        let guard = written.guard.map(|guard| {
-            let bindings = (matching.first_local, self.work.body.locals().len());
-            let outer = self.context.guard.replace(Guard { subject, bindings });
-            let (guard, _) = self.optionally(|checker| checker.expect(guard, Type::BOOL));
-            self.context.guard = outer;
-            guard
-        });
+        let guard = written.guard.map(|guard| self.guard(guard, subject, matching.first_local));
         Test { patterns, guard, lends: matching.lends, moves: matching.moves }
     }
 
@@ -105,39 +90,6 @@ impl Checker<'_> {
             moves: matching.moves,
         });
         self.add(ExprKind::Test(subject, test), Type::BOOL, span)
-    }
-
-    /// Whether moving a local would take from the subject of the guard being checked.
-    pub(super) fn guards(&self, local: LocalId) -> bool {
-        self.context.guard.is_some_and(|Guard { subject, bindings: (first, end) }| {
-            (first..end).contains(&local.index())
-                || matches!(self.access(subject).root, Root::Local(root) if root == local)
-        })
-    }
-
-    /// Refuses a guard's `&mut` of its subject, or of a part of it.
-    pub(super) fn protect_subject(&mut self, mut place: ExprId, span: Span) {
-        let Some(Guard { subject, .. }) = self.context.guard else { return };
-        while !self.is_same_place(place, subject) {
-            let (ExprKind::Field(base, _) | ExprKind::Index(base, _)) = self.node(place).kind
-            else {
-                return;
-            };
-            place = base;
-        }
-        self.error(span, "a guard must not change the subject of its `match`");
-    }
-
-    fn is_same_place(&self, a: ExprId, b: ExprId) -> bool {
-        match (self.node(a).kind, self.node(b).kind) {
-            (ExprKind::Local(a), ExprKind::Local(b)) => a == b,
-            (ExprKind::Global(a), ExprKind::Global(b)) => a == b,
-            (ExprKind::Dereference(a), ExprKind::Dereference(b)) => self.is_same_place(a, b),
-            (ExprKind::Field(a, a_field), ExprKind::Field(b, b_field)) => {
-                a_field == b_field && self.is_same_place(a, b)
-            }
-            _ => false,
-        }
     }
 
     fn pattern(&mut self, id: ast::PatternId, ty: Type, matching: &mut Matching) -> PatternId {
@@ -305,7 +257,8 @@ impl Checker<'_> {
                     && ![first.ty, ty].contains(&Type::ERROR)
                 {
                     let (here, there) = (self.name(ty), self.name(first.ty));
-                    self.error(ident.span, format!("`{name}` is not bound as in the first alternative: `{here}` here, `{there}` there"));
+                    let unlike = format!("`{name}` is not bound as in the first alternative");
+                    self.error(ident.span, format!("{unlike}: `{here}` here, `{there}` there"));
                 }
                 return local;
             }

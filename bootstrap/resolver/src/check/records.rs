@@ -149,32 +149,19 @@ impl Checker<'_> {
     ) -> ExprId {
         let (session, CallSite { args, hint, span, .. }) = (self.session, site);
         let (ty, values): (Type, ExprVec) = match ty {
-            Some(ty) => (
-                ty,
-                fields
-                    .iter()
-                    .zip(args)
-                    .map(|(&field, &arg)| self.value(arg, Some(session.field_type(ty, field))))
-                    .collect(),
-            ),
+            Some(ty) => {
+                let value = |(&field, &arg)| self.value(arg, Some(session.field_type(ty, field)));
+                (ty, fields.iter().zip(args).map(value).collect())
+            }
             None => {
                 let result = session.named_type(def, session.generics(def).identity);
-                let params: TypeVec =
-                    fields.iter().map(|&field| session.field_type(result, field)).collect();
-                match self.infer(&Application {
-                    def,
-                    known: &[],
-                    params: &params,
-                    args,
-                    result,
-                    hint,
-                    span,
-                }) {
-                    (Some(found), values) => {
-                        (session.named_type(def, self.types.list(&found)), values)
-                    }
-                    (None, _) => return self.poison(span),
-                }
+                let params: &TypeVec =
+                    &fields.iter().map(|&field| session.field_type(result, field)).collect();
+                let application = Application { def, known: &[], params, args, result, hint, span };
+                let (Some(found), values) = self.infer(&application) else {
+                    return self.poison(span);
+                };
+                (session.named_type(def, self.types.list(&found)), values)
             }
         };
         let ty = self.require_room(ty, span);
