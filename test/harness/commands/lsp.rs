@@ -217,6 +217,7 @@ fn code_that_does_not_parse_is_completed() {
         ("let a = 1 +;\nwhile true { set square.", "area name side"),
         ("let x = try? named.", "name"),
         ("Named::", "name"),
+        ("Box::", "area name"),
         ("[1, 2].l", "len"),
         ("match 1 { case Fill::", "Dotted Hatched Solid"),
         ("let x: std::vec::Vec<shapes::", "Fill Named Square unused"),

@@ -215,7 +215,9 @@ impl Checker<'_> {
         };
         let variants = outline.variants.iter().filter(|_| outline.is_union);
         self.session.complete(member.ident.name, || {
-            variants.map(|variant| (variant.ident.name, Subject::Variant)).collect()
+            let members = ty.iter().flat_map(|&ty| self.session.visible_members(ty, self.module));
+            let methods = members.filter(|(_, it)| matches!(it, Subject::Item(_)));
+            variants.map(|variant| (variant.ident.name, Subject::Variant)).chain(methods).collect()
         });
         if let Some(&variant) =
             outline.variant_numbers.get(&member.ident.name).filter(|_| outline.is_union)
