@@ -6,10 +6,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 use radc_ril::Program;
 use radc_ril::debug::{Scope, Sources};
-use radc_runner::{MAX_FRAMES, Stack};
+use radc_runner::{Executable, Exit, MAX_FRAMES, Stack, Streams};
 use radc_wasm::Sites;
-
-use crate::executable::{Executable, Exit, Streams};
 
 /// Of a longer backtrace, only so many calls at each end are shown, as `std::rt::backtrace` does.
 const SHOWN: usize = 20;

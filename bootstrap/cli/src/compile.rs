@@ -1,23 +1,22 @@
 //! The pipeline of the Rust compiler: a front end, the optimiser, a back end.
 
+mod back_ends;
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use radc_lower::{Detail, Files, Input, Product, Report, Std};
 use radc_ril::{Arch, Function, Linkage, Os, Program, Target, binary};
-use radc_rv64::Container;
 use radc_tools::bindings;
 
 use crate::arguments::{Emit, Source};
 use crate::backtrace::StackMap;
-use crate::{diagnostics, files, library, self_hosted, source_map, wasm_input};
-
-/// Where memory starts on QEMU's `virt` machine, and on most boards.
-const DEFAULT_BASE: u64 = 0x8000_0000;
+use crate::files::{self, is_a, is_ril};
+use crate::{diagnostics, library, self_hosted, wasm_input};
 
 /// What the program does when it runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,16 +40,6 @@ pub struct Job<'a> {
     pub source_map: OnceLock<Vec<u8>>,
     /// What gives a wasm module its backtraces without `-g`.
     pub stack_map: OnceLock<StackMap>,
-}
-
-/// Whether a path has this extension.
-pub fn is_a(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found == extension)
-}
-
-/// Whether a file holds RIL, in either form.
-pub fn is_ril(path: &Path) -> bool {
-    is_a(path, "ril") || is_a(path, "rilb")
 }
 
 /// A package's root file: the one named, or the first that a `.lib` file lists.
@@ -213,10 +202,7 @@ impl<'a> Job<'a> {
             Emit::Rilb => binary::encode(&program.to_string()),
             _ => {
                 self.timed("legaliser", || radc_opt::legalise(&mut program, &options))?;
-                self.timed("back end", || match program.target.arch {
-                    Arch::Riscv64 => self.rv64(&program),
-                    Arch::Wasm32 => self.wasm(&program),
-                })?
+                self.timed("back end", || self.back_end(&program))?
             }
         };
         // The process is short-lived, and freeing each block of each function takes time.
@@ -252,59 +238,5 @@ impl<'a> Job<'a> {
             }
         }
         Ok(())
-    }
-
-    fn rv64(&self, program: &Program) -> Result<Vec<u8>> {
-        let Source { strip, level, base, .. } = *self.source;
-        let options = radc_rv64::Options { strip, optimise: level != Some(0) };
-        match self.emit {
-            Emit::Asm => return Ok(radc_rv64::assembly(program, &options).into_bytes()),
-            Emit::Obj => return Ok(radc_rv64::object_file(program, &options)),
-            _ => {}
-        }
-        let is_bare = program.target.os == Os::None;
-        let is_missing = |function: &&Function| {
-            function.blocks.is_empty() && !(is_bare && radc_rv64::instruction(function).is_some())
-        };
-        if let Some(Function { name, .. }) = program.functions.values().find(is_missing) {
-            bail!("nothing defines the extern function `{name}`: an RV64 executable links no C");
-        }
-        let container = if self.emit == Emit::Bin { Container::Flat } else { Container::Elf };
-        Ok(match is_bare {
-            true => {
-                radc_rv64::link_bare(program, &options, base.unwrap_or(DEFAULT_BASE), container)
-            }
-            false => radc_rv64::emit(program, &options),
-        })
-    }
-
-    /// Shows a function that is too large where the source declares it.
-    fn locate(&self, error: radc_wasm::TooLarge) -> anyhow::Error {
-        if let radc_wasm::TooLarge::Function(name) = &error
-            && let Some(input) = self.input().ok().filter(|input| is_a(&input.root, "rad"))
-            && let Some(report) = radc_lower::blame(&input, name, error.to_string())
-        {
-            return self.refuse(&report);
-        }
-        error.into()
-    }
-
-    fn wasm(&self, program: &Program) -> Result<Vec<u8>> {
-        ensure!(!matches!(self.emit, Emit::Obj | Emit::Bin), "this RIL is for {}", program.target);
-        let options = radc_wasm::Options { strip: self.source.strip };
-        let (module, sites) =
-            radc_wasm::emit_with_sites(program, &options).map_err(|error| self.locate(error))?;
-        match &program.sources {
-            Some(sources) if self.source.debug => {
-                _ = self.source_map.set(source_map::encode(sources, &sites)?)
-            }
-            Some(sources) => _ = self.stack_map.set(StackMap::new(program, sources, sites)),
-            None => {}
-        }
-        Ok(if self.emit == Emit::Asm {
-            wasmprinter::print_bytes(module)?.into_bytes()
-        } else {
-            module
-        })
     }
 }

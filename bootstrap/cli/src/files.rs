@@ -15,6 +15,16 @@ pub enum Mode {
     Executable = 0o777,
 }
 
+/// Whether a path has this extension.
+pub fn is_a(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found == extension)
+}
+
+/// Whether a file holds RIL, in either form.
+pub fn is_ril(path: &Path) -> bool {
+    is_a(path, "ril") || is_a(path, "rilb")
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -1,12 +1,11 @@
 //! The command line of `radc`: it joins the stages, and runs what they make.
 
 mod arguments;
-mod cache;
 mod backtrace;
+mod cache;
 mod commands;
 mod compile;
 mod diagnostics;
-mod executable;
 mod files;
 mod library;
 mod self_hosted;

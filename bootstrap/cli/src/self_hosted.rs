@@ -9,8 +9,9 @@ use radc_ril::Target;
 use radc_runner::{Module, Streams};
 
 use crate::arguments::{Emit, Source, refuse};
-use crate::compile::{Entry, Job, is_ril};
+use crate::compile::{Entry, Job};
 use crate::diagnostics::Reported;
+use crate::files::is_ril;
 use crate::{cache, files, library};
 
 /// Reports the errors of a job's input.

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use radc_ril::Program;
 
 use crate::arguments::{Emit, refuse};
-use crate::compile::{Job, is_a};
+use crate::compile::Job;
 use crate::files;
+use crate::files::is_a;
 
 /// Whether a file is a wasm module.
 pub fn is_module(path: &Path) -> bool {

@@ -13,4 +13,4 @@ mod stackify;
 mod structure;
 mod symbols;
 
-pub use module::{Options, Sites, TooLarge, emit, emit_with_sites, link_source_map};
+pub use module::{Options, Sites, TooLarge, emit, link_source_map};

@@ -63,11 +63,6 @@ pub(crate) fn value_type(ty: Type) -> ValType {
     }
 }
 
-/// Writes a legalised program as a module.
-pub fn emit(program: &Program, options: &Options) -> Result<Vec<u8>, TooLarge> {
-    emit_with_sites(program, options).map(|(module, _)| module)
-}
-
 /// Names the source map of a module, by a URL from the module's own.
 pub fn link_source_map(module: &mut Vec<u8>, url: &str) {
     let mut data = Vec::new();
@@ -92,8 +87,8 @@ fn place_sites(ids: &[FuncId], bodies: &[Body], mut end: usize) -> Sites {
     sites
 }
 
-/// Like [`emit`], with the sites of the functions that have positions.
-pub fn emit_with_sites(program: &Program, options: &Options) -> Result<(Vec<u8>, Sites), TooLarge> {
+/// Writes a legalised program as a module. Gives the sites of the functions that have positions.
+pub fn emit(program: &Program, options: &Options) -> Result<(Vec<u8>, Sites), TooLarge> {
     let (symbols, memory) = (Symbols::new(program), Memory::new(program)?);
     let check_failed = program.hook(Hook::CheckFailed).map(|id| symbols.indices[id]);
     let context = Context { symbols: &symbols, memory: &memory, check_failed };

@@ -20,10 +20,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 use radc_ril::{Arch, Target};
+use radc_runner::{Executable, Streams};
 use rayon::prelude::*;
 
 use crate::arguments::Bootstrap;
-use crate::executable::{Executable, Streams};
 use crate::files::{self, Mode};
 use crate::self_hosted::{self, guest_path};
 

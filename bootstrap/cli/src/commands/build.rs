@@ -9,8 +9,8 @@ use radc_ril::{Arch, Os, Target};
 use radc_tools::bindings;
 
 use crate::arguments::{Build, Emit, Source, refuse};
-use crate::compile::{Job, is_a, is_ril};
-use crate::files::{self, Mode};
+use crate::compile::Job;
+use crate::files::{self, Mode, is_a, is_ril};
 use crate::source_map;
 
 const STANDARD_OUTPUT: &str = "-";

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use anyhow::Result;
 use radc_emulator::Stats;
 use radc_ril::{Arch, Os, Target};
+use radc_runner::{Executable, Streams, is_built, is_wasm};
 
 use crate::arguments::{Run, refuse};
-use crate::compile::{Job, is_a};
-use crate::executable::{Executable, Streams, is_built, is_wasm};
+use crate::compile::Job;
+use crate::files::is_a;
 use crate::{backtrace, files};
 
 /// Gives the program's exit status.

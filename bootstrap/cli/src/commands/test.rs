@@ -7,13 +7,13 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use radc_ril::Target;
+use radc_runner::{Executable, Exit, Streams};
 use rayon::prelude::*;
 
 use crate::arguments::Test;
 use crate::backtrace;
 use crate::compile::{Entry, Job};
 use crate::diagnostics::Reported;
-use crate::executable::{Executable, Exit, Streams};
 
 enum Case {
     /// The `@test` function with this index.

@@ -12,9 +12,9 @@ use walkdir::WalkDir;
 
 use crate::arguments::MessageFormat::Text;
 use crate::arguments::{Arguments, Doc, Format};
-use crate::compile::{Job, is_a};
+use crate::compile::Job;
 use crate::diagnostics::{self, Reported};
-use crate::files::{self, Mode};
+use crate::files::{self, Mode, is_a};
 use crate::library;
 
 const FIRST_PROGRAM: &str = r#"fn greeting() -> *[u8] {

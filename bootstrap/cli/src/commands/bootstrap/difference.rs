@@ -2,9 +2,8 @@
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use radc_runner::is_wasm;
 use wasmparser::{KnownCustom, Name, Parser, Payload, TypeRef};
-
-use crate::executable::is_wasm;
 
 /// The name and the code of each function, in the order of the file.
 type Functions<'a> = Vec<(&'a str, &'a [u8])>;

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use radc_runner::{Executable, Exit, Streams};
 
 use crate::arguments::Source;
-use crate::compile::{Entry, Job, is_a};
+use crate::compile::{Entry, Job};
 use crate::diagnostics::Reported;
-use crate::executable::{Executable, Exit, Streams};
-use crate::files::{self, Mode};
+use crate::files::{self, Mode, is_a};
 
 /// The `file:line` and the program of each example in the files under the package's folder.
 pub fn find(job: &Job) -> Result<Vec<(String, String)>> {
