@@ -1,6 +1,6 @@
 RADC := target/release/radc
 
-.PHONY: all build test bootstrap seed bench wasm-spec dist playground test-playground
+.PHONY: all build test bootstrap seed bench planted wasm-spec dist playground test-playground
 
 ## Build radc, run an example on both targets, and verify the bootstrap.
 all: build
@@ -28,6 +28,10 @@ seed: build
 ## Take the figures of docs/performance.md beside whichever peers are installed.
 bench: build
 	python3 bench/measure.py
+
+## Show that the random programs catch faults that are planted in a copy of the compiler.
+planted:
+	python3 test/harness/planted.py
 
 ## Run the WebAssembly specification's test suite, from the folder DIR, through the RV64 translation.
 wasm-spec:
