@@ -8,13 +8,25 @@ from pathlib import Path
 import build_speed
 import chart
 import code_speed
+import command_speed
 import library_speed
 import simd_speed
 import tools_speed
 import translation_speed
 from common import ROOT, missing
 
-PARTS = ["rv64", "wasm", "simd", "large", "growth", "small", "library", "translation", "tools"]
+PARTS = [
+    "rv64",
+    "wasm",
+    "simd",
+    "large",
+    "growth",
+    "small",
+    "library",
+    "translation",
+    "commands",
+    "tools",
+]
 
 
 def main() -> None:
@@ -40,6 +52,8 @@ def main() -> None:
             library_speed.measure(scratch)
         if "translation" in parts:
             translation_speed.measure(args.seed, scratch)
+        if "commands" in parts:
+            command_speed.measure(args.seed, scratch)
         if "tools" in parts:
             tools_speed.measure(args.seed, scratch)
 

@@ -103,7 +103,9 @@ def catches(test: str, compiler: Path, fault: Fault) -> int:
         "RADC_KEEP_WHOLE": "1",
         "RADC_VERIFY": "0" if fault.name.endswith("unchecked") else "1",
     }
-    run = subprocess.run(test, cwd=ROOT, env=os.environ | settings, capture_output=True, text=True)
+    run = subprocess.run(
+        test, cwd=ROOT, env=os.environ | settings, capture_output=True, text=True, check=False
+    )
     if "test result:" not in run.stdout:
         sys.exit(run.stderr)
     return sum(fault.evidence in report for report in re.split("---- seed ", run.stdout)[1:])
