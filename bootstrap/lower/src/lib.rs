@@ -15,7 +15,7 @@ mod unit;
 use radc_resolver::Session;
 use radc_ril::{Op, Program, Type};
 
-pub use radc_resolver::{Files, Input, Product, Report, Std, blame, check};
+pub use radc_resolver::{Files, Input, Product, Report, Std, blame, check, package_name};
 
 /// How much a debugger is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

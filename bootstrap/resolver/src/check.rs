@@ -195,7 +195,7 @@ impl<'s> Checker<'s> {
         self.context.safety = def.item.modifiers.safety;
 
         let scope = self.open_scope();
-        self.declare_parameters(&function, params);
+        self.declare_parameters(function, params);
         self.require_room(self.result, def.item.ident.span);
         let block = match function.body {
             FunctionBody::Block(block) => Some(self.stmt(block)),

@@ -20,7 +20,7 @@ pub use attributes::{Attributes, Inlining};
 pub use functions::{FunctionId, Functions};
 pub use generics::{Bound, Generics};
 pub use members::{Members, Method};
-pub use modules::{Module, ModuleId};
+pub use modules::{Module, ModuleId, package_name};
 pub use scope::{Entity, Lookup, closest};
 pub use traits::TraitTable;
 

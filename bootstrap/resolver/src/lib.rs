@@ -27,7 +27,7 @@ pub use check::{Printer, Spec, Workspace};
 pub use constants::{Image, Literal, Relocation, Symbol};
 pub use files::Files;
 pub use index::{CURSOR, Mention, Spot, Subject};
-pub use items::{Attributes, Def, DefId, FunctionId, Inlining, ModuleId, TraitTable};
+pub use items::{Attributes, Def, DefId, FunctionId, Inlining, ModuleId, TraitTable, package_name};
 pub use report::{Message, Report};
 pub use session::{Input, Product, Session, Std};
 pub use types::{FunctionType, Integer, Layout, Outline, Pointer, Type, TypeKind, TypeList, Types};

@@ -67,7 +67,10 @@ impl Failure<'_> {
         let ends_statement = is_on_new_line || token == Token::CloseBrace;
         let is_head = self.expects("{") && !self.expects("INFIX");
         let wants_semicolon = self.expects(";") && !self.expects("let") && !self.expects("]");
-        if ends_statement && wants_semicolon && !is_head {
+        // After `return` and `panic`, a value may follow on the next line.
+        let wants_value = self.expects("undefined")
+            && !matches!(token, Token::CloseBrace | Token::Comma | Token::Case | Token::Else);
+        if ends_statement && wants_semicolon && !is_head && !wants_value {
             let mut problem = Problem::new(after_previous, "expected `;`");
             if token == Token::CloseBrace {
                 problem.help("a block has no value: a function gives its result with `return …;`");
@@ -130,6 +133,9 @@ impl Failure<'_> {
         let foreign = FOREIGN_WORDS.iter().find(|(word, _)| candidates.contains(&Some(word)));
         Some(match token {
             Token::Equals if self.expects("INFIX") => "write `==` to compare",
+            _ if token.starts_statement() && matches!(previous, "return" | "panic") => {
+                "is a `;` missing before it?"
+            }
             Token::Let if self.expects("record") => {
                 "outside a function, write `static` or `constant`, with a type"
             }

@@ -73,6 +73,16 @@ fn packages_are_found_by_name() {
 }
 
 #[test]
+fn a_package_has_its_folders_name_by_any_path() {
+    let program = "fn f() {}\nfn main() { app::f(); }";
+    let folder = Folder::with(&[("app/main.rad", program), ("app/below/empty", "")]);
+    for mode in ["", "--self-hosted"] {
+        folder.shell(&format!("cd app/below && $RADC build ../main.rad {mode} && rm app"));
+        folder.shell(&format!("cd app && $RADC run below/.././main.rad {mode}"));
+    }
+}
+
+#[test]
 fn the_bytes_depend_on_neither_threads_nor_folder_nor_run() {
     let folder = Folder::with(&[]);
     folder.import("lib");

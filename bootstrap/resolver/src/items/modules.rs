@@ -2,6 +2,7 @@
 //! when a name is first looked up in it.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -105,14 +106,17 @@ fn decode(mut bytes: Cow<'static, [u8]>) -> (Cow<'static, str>, Option<Problem>)
     }
 }
 
-/// The name of the package whose root is this file.
-fn package_name(root: &Path) -> String {
+/// The name of the package whose root is this file: the file's, or for `main.rad` its folder's.
+pub fn package_name(root: &Path) -> OsString {
     let mut named = root.with_extension("");
     if named.ends_with("main") {
         named = std::path::absolute(root).unwrap_or_default();
         named.pop();
+        if named.ends_with("..") {
+            named = named.canonicalize().unwrap_or_default();
+        }
     }
-    named.file_name().unwrap_or_default().to_string_lossy().into()
+    named.file_name().unwrap_or_default().into()
 }
 
 impl Session {
@@ -212,7 +216,7 @@ impl Session {
 
     pub(crate) fn load_packages(&mut self, input: &Input) {
         let is_std = input.root.ends_with("std.rad");
-        let own = (package_name(&input.root), input.root.clone());
+        let own = (package_name(&input.root).to_string_lossy().into(), input.root.clone());
         for (name, root) in std::iter::once(&own).chain(&input.packages) {
             let folder = Std::Folder(root.parent().unwrap_or(root).to_owned());
             let file = root.file_name().unwrap_or_default().to_string_lossy().into();
