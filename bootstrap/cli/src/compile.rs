@@ -76,9 +76,7 @@ impl<'a> Job<'a> {
 
     /// The name of the root file, or of its folder if it is `main.rad`.
     pub fn package_name(&self) -> Result<PathBuf> {
-        let root = std::path::absolute(self.root()?)?;
-        let folder = root.parent().and_then(Path::file_name).filter(|_| root.ends_with("main.rad"));
-        Ok(folder.or(root.file_stem()).unwrap_or_default().into())
+        Ok(radc_lower::package_name(&self.root()?).into())
     }
 
     /// The other packages, by name and root file.
