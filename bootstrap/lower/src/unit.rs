@@ -33,6 +33,8 @@ pub enum Job {
     Equal(Type),
     /// The name of a union's variant, from its tag.
     VariantName(Type),
+    /// Whether an integer of the first type is a tag of the second, a union.
+    IsTag(Type, Type),
     /// Calls `main` or a test, and gives its exit status.
     Entry(DefId),
     /// A function as C calls it.

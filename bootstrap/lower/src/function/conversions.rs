@@ -10,6 +10,7 @@ use super::values::Destination;
 use super::{Lowerer, Parts};
 use crate::data::Datum;
 use crate::repr::Part;
+use crate::unit::Job;
 
 impl Lowerer<'_> {
     pub(super) fn convert_expr(&mut self, operand: ExprId, to: Type, span: Span) -> Parts {
@@ -98,26 +99,47 @@ impl Lowerer<'_> {
 
     /// Panics unless an integer is the value of one of a union's variants.
     fn check_variant(&mut self, value: Value, from: Type, union: Type, span: Span) {
+        /// A search among more tags than this is written once, not at each cast.
+        const MAX_INLINE_TAGS: usize = 256;
+        if self.session.tags(union).values.len() > MAX_INLINE_TAGS {
+            let search = self.job_address(Job::IsTag(from, union));
+            let (is_tag, zero) =
+                (self.b.call(Op::Call, &[search, value], &[ril::Type::W32])[0], self.w32(0));
+            return self.check(Cond::Ne, is_tag, zero, Reason::Variant, span);
+        }
+        let refuse = |lowerer: &mut Self| lowerer.fail(Reason::Variant, span);
+        if let Some((offset, count)) = self.search_tags(value, from, union, refuse) {
+            self.check(Cond::Ult, offset, count, Reason::Variant, span);
+        }
+    }
+
+    /// Looks for an integer among a union's tags, and runs `refuse` where it is none. Tags without
+    /// a gap need no search: it then gives an offset that must be below a count.
+    pub(super) fn search_tags(
+        &mut self,
+        value: Value,
+        from: Type,
+        union: Type,
+        refuse: impl FnOnce(&mut Self),
+    ) -> Option<(Value, Value)> {
         let (source, tag) = (self.integer(from), self.integer(union));
         let tags = self.session.tags(union).values.iter().map(|&bits| tag.value(bits));
         let possible: Vec<i128> =
             tags.filter(|tag| (source.min()..=source.max()).contains(tag)).collect();
-        let (least, greatest) = (possible.iter().min(), possible.iter().max());
-        if let Some((&least, _)) = least
-            .zip(greatest)
-            .filter(|&(least, greatest)| greatest - least + 1 == possible.len() as i128)
+        if let Some((&least, &greatest)) = possible.iter().min().zip(possible.iter().max())
+            && greatest - least + 1 == possible.len() as i128
         {
             let offset =
                 if least == 0 { value } else { self.b.binary_with(Op::Sub, value, least as i64) };
-            let count = self.number(from, possible.len() as u64);
-            return self.check(Cond::Ult, offset, count, Reason::Variant, span);
+            return Some((offset, self.number(from, possible.len() as u64)));
         }
         let (known, unknown) = (self.b.block(), self.b.block());
         let cases: Vec<_> = possible.into_iter().map(|tag| (tag as i64, known)).collect();
         self.b.switch(value, &cases, unknown);
         self.b.switch_to(unknown);
-        self.fail(Reason::Variant, span);
+        refuse(self);
         self.b.switch_to(known);
+        None
     }
 
     /// Converts a pointer to `from` into one to `to`.

@@ -20,6 +20,10 @@ pub fn lower_thunk(unit: &Unit, job: Job, body: &Body, caches: &mut Caches) -> O
             format!("{}::@name", session.type_name(ty)),
             types.signature(&[session.tags(ty).ty], types.text(PointerKind::Lasting)),
         ),
+        Job::IsTag(from, union) => (
+            format!("{}::@has<{}>", session.type_name(union), session.type_name(from)),
+            types.signature(&[from], Type::BOOL),
+        ),
         Job::Entry(def) => {
             (format!("{}::@run", session.def_path(def)), types.signature(&[], Type::I32))
         }
@@ -40,6 +44,7 @@ pub fn lower_thunk(unit: &Unit, job: Job, body: &Body, caches: &mut Caches) -> O
             lowerer.b.switch_to(unequal);
             lowerer.return_number(0);
         }
+        Job::IsTag(from, union) => lowerer.answer_is_tag(from, union),
         Job::VariantName(ty) => lowerer.name_variants(ty),
         Job::Entry(def) => lowerer.run_entry(def),
         _ => lowerer.flush_if_written(),
@@ -51,6 +56,16 @@ impl Lowerer<'_> {
     fn return_number(&mut self, number: u32) {
         let value = self.w32(number);
         self.b.ret(&[value]);
+    }
+
+    fn answer_is_tag(&mut self, from: Type, union: Type) {
+        let value = self.b.params()[0];
+        let answer = match self.search_tags(value, from, union, |lowerer| lowerer.return_number(0))
+        {
+            Some((offset, count)) => self.b.binary(ril::Op::Ult, offset, count),
+            None => self.w32(1),
+        };
+        self.b.ret(&[answer]);
     }
 
     fn name_variants(&mut self, union: Type) {

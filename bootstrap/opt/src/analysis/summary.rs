@@ -81,6 +81,10 @@ impl Summary {
             let returns = block.exit != Exit::Unreachable;
             summary.size +=
                 block.insts.len() as u32 + block.exit.edges().len().saturating_sub(1) as u32;
+            if let Exit::Switch(switch) = &block.exit {
+                // Cases may share one edge, but past those of a byte their table is code too.
+                summary.size += switch.cases.len().saturating_sub(256) as u32;
+            }
             for &value in &block.insts {
                 if function[value].op == Op::Call && returns {
                     summary.size += function.call(value).args().len() as u32;
