@@ -240,9 +240,9 @@ impl<'s> Builder<'s> {
         self.expr(start, ExprKind::UnsafeBlock(block), end)
     }
 
-    /// Checks that the prong before the last needs no comma, since it has none.
+    /// Checks that the last prong needs no comma, since it has none.
     pub fn without_comma(&mut self, prongs: Mark) -> Mark {
-        let [.., earlier, _] = *self.tree.prongs.unfinished(prongs) else { return prongs };
+        let [.., earlier] = *self.tree.prongs.unfinished(prongs) else { return prongs };
         let Stmt { kind, span } = self.tree[earlier.body];
         let is_block = match kind {
             StmtKind::Expr(value) => matches!(

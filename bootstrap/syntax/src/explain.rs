@@ -54,17 +54,15 @@ impl Failure<'_> {
             }
             _ => {}
         }
-        if matches!(token, Token::Equals | Token::Update(_))
-            && self.expects("INFIX")
-            && self.expects(";")
-        {
+        let assigns = matches!(token, Token::Equals | Token::Update(_));
+        if assigns && self.expects("INFIX") && self.expects(";") {
             let mut problem = Problem::new(span, "an assignment starts with `set`");
             problem.help("write `set x = 1;`, or `==` to compare");
             return problem;
         }
         let help = self.hint(token, span);
         let is_on_new_line = self.text[self.previous.2 as usize..start as usize].contains('\n');
-        let ends_statement = is_on_new_line || token == Token::CloseBrace;
+        let ends_statement = (is_on_new_line && !assigns) || token == Token::CloseBrace;
         let is_head = self.expects("{") && !self.expects("INFIX");
         let wants_semicolon = self.expects(";") && !self.expects("let") && !self.expects("]");
         // After `return` and `panic`, a value may follow on the next line.
