@@ -131,7 +131,7 @@ impl Failure<'_> {
         let foreign = FOREIGN_WORDS.iter().find(|(word, _)| candidates.contains(&Some(word)));
         Some(match token {
             Token::Equals if self.expects("INFIX") => "write `==` to compare",
-            _ if token.starts_statement() && matches!(previous, "return" | "panic") => {
+            _ if matches!(previous, "return" | "panic") && line.trim_start() == found => {
                 "is a `;` missing before it?"
             }
             Token::Let if self.expects("record") => {
