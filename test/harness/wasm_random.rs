@@ -17,7 +17,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use libtest_mimic::Failed;
-use wasmtime::{Config, Engine, Extern, Func, Instance, Module, Store, Val, ValType};
+use wasmtime::{Config, Engine, Extern, Func, Instance, Module, Store, Trap, Val, ValType};
 
 use crate::tally::MODES;
 
@@ -87,8 +87,9 @@ fn constant(value: &Val) -> String {
     }
 }
 
-/// Calls an export, and gives the command that expects the same.
-fn call(store: &mut Store<()>, name: &str, function: Func, rng: &mut Rng) -> String {
+/// Calls an export, and gives the command that expects the same. There is none if the stack runs
+/// out, since how far a call then gets is each engine's own affair.
+fn call(store: &mut Store<()>, name: &str, function: Func, rng: &mut Rng) -> Option<String> {
     let ty = function.ty(&store);
     let args = ty.params().map(|ty| match ty {
         ValType::I32 => Val::I32(rng.i32(..) >> rng.u32(..32)),
@@ -100,13 +101,14 @@ fn call(store: &mut Store<()>, name: &str, function: Func, rng: &mut Rng) -> Str
     });
     let (args, mut results) = (args.collect::<Vec<_>>(), vec![Val::I32(0); ty.results().len()]);
     let action = format!("(invoke {name} {})", args.iter().map(constant).collect::<String>());
-    match function.call(store, &args, &mut results) {
+    Some(match function.call(store, &args, &mut results) {
         Ok(()) => format!(
             "(assert_return {action} {})\n",
             results.iter().map(constant).collect::<String>()
         ),
+        Err(error) if error.downcast_ref() == Some(&Trap::StackOverflow) => return None,
         Err(_) => format!("(assert_trap {action} \"trap\")\n"),
-    }
+    })
 }
 
 fn observe(bytes: &[u8], rng: &mut Rng) -> Result<String, Failed> {
@@ -123,7 +125,10 @@ fn observe(bytes: &[u8], rng: &mut Rng) -> Result<String, Failed> {
     let (exports, mut script) = (exports.collect::<Vec<_>>(), module + "\n");
     for (name, export) in exports.iter().cycle().take(2 * exports.len()) {
         script += &match export {
-            Extern::Func(function) => call(&mut store, name, *function, rng),
+            Extern::Func(function) => match call(&mut store, name, *function, rng) {
+                Some(command) => command,
+                None => break,
+            },
             Extern::Global(global) => {
                 format!("(assert_return (get {name}) {})\n", constant(&global.get(&mut store)))
             }

@@ -45,11 +45,12 @@ impl Flow {
     }
 }
 
-/// What a pass did.
+/// What a pass leaves for the passes after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
+    /// It changed no edge, and left nothing to simplify.
     Nothing,
-    /// It changed instructions, parameters or arguments, but no edge.
+    /// It may have changed instructions, parameters or arguments, but no edge.
     Values,
     /// It changed blocks or edges.
     Edges,

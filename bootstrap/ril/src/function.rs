@@ -406,6 +406,25 @@ impl Function {
         self[block].exit.map_uses(map);
     }
 
+    /// The values that an exit returns, at once or through a block that does nothing else.
+    pub fn returned(&self, exit: &Exit) -> Option<Values> {
+        /// Each value is sought among the parameters.
+        const MAX_PARAMS: usize = 16;
+        let edge = match exit {
+            Exit::Return(values) => return Some(values.clone()),
+            Exit::Jump(edge) => edge,
+            _ => return None,
+        };
+        let BlockData { params, insts, exit: Exit::Return(values) } = &self[edge.target] else {
+            return None;
+        };
+        let argument = |value: &Value| {
+            params.iter().position(|param| param == value).map_or(*value, |index| edge.args[index])
+        };
+        (insts.is_empty() && params.len() <= MAX_PARAMS)
+            .then(|| values.iter().map(argument).collect())
+    }
+
     /// Drops the blocks that `cfg` does not reach and renumbers the rest in the order that they had.
     pub fn remove_unreachable_blocks(&mut self, cfg: &Cfg) {
         if cfg.order().len() == self.blocks.len() {

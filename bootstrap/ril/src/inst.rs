@@ -90,6 +90,8 @@ pub struct Inst {
 }
 
 const NONE: Value = Value::NONE;
+/// A bit beside the class of a load.
+const SPECULATIVE: u32 = 0x80;
 
 /// Two 32-bit halves in one immediate.
 const fn pair(low: i32, high: u32) -> i64 {
@@ -268,7 +270,25 @@ impl Inst {
     /// What a load or store may overlap.
     #[inline]
     pub const fn alias(&self) -> Alias {
-        Alias { class: Class::ALL[self.high() as u8 as usize], field: (self.high() >> 8) as u16 }
+        Alias { class: Class::ALL[self.high() as usize & 7], field: (self.high() >> 8) as u16 }
+    }
+
+    /// The same load, moved to where the program might not have made it. The bytes may then be those
+    /// of another variant of a union, so its class holds only where its value is used.
+    pub const fn speculated(self) -> Inst {
+        Inst { imm: pair(self.offset(), self.high() | SPECULATIVE), ..self }
+    }
+
+    /// Whether a load has been [`speculated`](Inst::speculated).
+    #[inline]
+    pub const fn is_speculative(&self) -> bool {
+        self.high() & SPECULATIVE != 0
+    }
+
+    /// Whether a load is sure to give a slice's length.
+    #[inline]
+    pub fn loads_length(&self) -> bool {
+        self.alias().class == Class::Length && !self.is_speculative()
     }
 
     /// The datum of a `data` address.

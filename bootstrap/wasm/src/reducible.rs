@@ -8,12 +8,7 @@ use radc_ril::{Block, Cfg, Dominators, Edge, Exit, Function, Inst, Switch, Type,
 
 /// A copy of the function with reducible control flow, if its own is not.
 pub fn repair(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Option<Function> {
-    let entered_backward = |block: Block| {
-        cfg.predecessors(block).iter().any(|from| {
-            cfg.position(from.block) > cfg.position(block)
-                && !dominators.dominates(block, from.block)
-        })
-    };
+    let entered_backward = |block: Block| dominators.is_irreducible(cfg, block);
     if !cfg.order().iter().any(|&block| entered_backward(block)) {
         return None;
     }

@@ -23,6 +23,7 @@ impl Generator {
         let ty = self.pick(&[U32, U32, Type::Integer(other)]);
         let hint = self.pick(&["", "@noinline "]);
         let params = format!("a: &mut [{element}], b: &mut [{element}], x: {ty}, y: {ty}");
+        self.line(format!("static DOZEN: [{element}; {MIN_LENGTH}] = [1; {MIN_LENGTH}];"));
         self.line(format!("{hint}fn edge({params}) -> {element} {{"));
         self.indent = 1;
         self.line(format!("let mut total: {element} = 0;"));
@@ -132,6 +133,9 @@ impl Generator {
         let low =
             if self.rng.bool() { self.variable(terms) } else { self.rng.u32(..3).to_string() };
         let (ty, step) = (terms.ty.clone(), self.pick(&[1, 1, 1, 2, 3]));
+        if self.one_in(4) {
+            return self.chase(terms, &name);
+        }
         let (first, test, sign) = match self.rng.u32(..5) {
             0 | 1 => (&low, format!("{} {bound}", self.pick(&["<", "<", "<=", "!="])), Some('+')),
             2 => (&bound, format!("{} {low}", self.pick(&[">", ">=", "!="])), Some('-')),
@@ -153,6 +157,27 @@ impl Generator {
         (0..self.rng.u32(..2)).for_each(|_| self.edge_statement(terms, depth));
         terms.variables.pop();
         after.into_iter().for_each(|step| self.line(step));
+        self.indent -= 1;
+        self.line("}");
+    }
+
+    /// A loop whose limit is a known one in the first turn only, so that its counter may wrap.
+    fn chase(&mut self, terms: &Terms, name: &str) {
+        let (ty, limit, step) = (&terms.ty, self.name("e"), self.rng.u32(1..4));
+        let (first, known, test, sign) = match self.rng.bool() {
+            true => (MIN_LENGTH - 1, 4, self.pick(&[">", ">="]), '-'),
+            false => (0, MIN_LENGTH - 1, self.pick(&["<", "<="]), '+'),
+        };
+        let mut variables = [(name, first), (limit.as_str(), known)];
+        self.rng.shuffle(&mut variables);
+        for (variable, value) in variables {
+            self.line(format!("let mut {variable}: {ty} = {value};"));
+        }
+        let later = self.bound(terms);
+        self.line(format!("while {name} {test} {limit} {{"));
+        self.indent += 1;
+        self.line(format!("set total += DOZEN[{name}];{STEP_MARK}"));
+        self.line(format!("set {name} {sign}= {step}; set {limit} = {later};{STEP_MARK}"));
         self.indent -= 1;
         self.line("}");
     }

@@ -6,7 +6,7 @@ use crate::types::{MIN_LENGTH, Type, U32};
 impl Generator {
     pub fn memory_statement(&mut self) {
         let (name, ty) = (self.name("q"), self.scalar());
-        match self.rng.u32(..16) {
+        match self.rng.u32(..19) {
             0..=3 => {
                 let slice = self.slice(&ty);
                 self.line(format!("let {name}: &mut [{ty}] = {slice};"));
@@ -16,6 +16,7 @@ impl Generator {
             9 | 10 => self.raw_pointer(&name),
             11 | 12 => self.bulk(&ty),
             13 | 14 => self.element_loop(&name, &ty),
+            16 | 17 => self.variant_loop(&name),
             _ if self.uses_heap && self.repeats <= MIN_LENGTH => self.container(&name),
             _ => self.pointer(&name, &ty),
         }
@@ -88,6 +89,48 @@ impl Generator {
         self.cost += self.repeats * 2 * MIN_LENGTH;
         self.line(format!("let {name} = {function}({slices}, {factor});"));
         self.observe(name, element);
+    }
+
+    /// A loop that treats the same bytes as another type for each variant of a union.
+    fn variant_loop(&mut self, name: &str) {
+        let mut prongs = ["Count(ref mut n)", "Wide(_, ref mut n)", "Real(ref mut n)"].to_vec();
+        prongs.extend([
+            "Halves(ref mut n, _)",
+            "Wide(ref mut n, _)",
+            "Small(ref mut n)",
+            "Text(s)",
+        ]);
+        self.rng.shuffle(&mut prongs);
+        let mut body = String::new();
+        for prong in &prongs[..self.rng.usize(2..6)] {
+            let actions: &[&str] = match *prong {
+                "Text(s)" => &["set total += s.len as u64;", "set total += s[i & 1] as u64;"],
+                _ => &[
+                    "set *n += 3;",
+                    "bump(n, i);",
+                    "set total += *n as u64 >> 1;",
+                    "set total += *n as u64; bump(n, 1);",
+                ],
+            };
+            let action = self.pick(actions);
+            body += &format!("        if let case Mixed::{prong} = *item {{ {action} }}\n");
+        }
+        let function = self.name("kernel");
+        self.appendix += &format!(
+            "@noinline fn {function}(item: &mut Mixed, count: u32) -> u64 {{
+    let mut total: u64 = 0;
+    for i in 0..count {{\n{body}    }}
+    return total;
+}}\n"
+        );
+        self.cost += self.repeats * 60;
+        let values =
+            "Text(\"abc\"), Count(5), Wide(1, 0xF0000000), Real(0.5), Halves(7, 9), Small(1)";
+        let values = self.list(values.split_inclusive("), "), |_, value| {
+            format!("Mixed::{}", value.trim_end_matches(", "))
+        });
+        let calls = format!("note({function}(&mut own, 3)); note({function}(&mut own, 2));");
+        self.line(format!("for {name} in [{values}] {{ let mut own = {name}; {calls} }}"));
     }
 
     /// Fills something on the heap, which moves, and reads it back.

@@ -53,6 +53,7 @@ pub struct Access {
     pub offset: i32,
     pub size: u32,
     field: u16,
+    is_speculative: bool,
 }
 
 /// The slot, datum or other pointer that an address was computed from.
@@ -104,13 +105,15 @@ impl Access {
             offset: inst.offset(),
             size: inst.ty.size(),
             field: alias.field,
+            is_speculative: inst.is_speculative(),
         }
     }
 
     /// What a `blit` or `fill` reaches through one of its addresses.
     pub fn of_bulk(function: &Function, inst: &Inst, base: Value) -> Access {
         let size = function.constant(inst.args[2]).and_then(|size| size.try_into().ok());
-        Access { regions: Regions::ALL, base, offset: 0, size: size.unwrap_or(u32::MAX), field: 0 }
+        let size = size.unwrap_or(u32::MAX);
+        Access { regions: Regions::ALL, base, offset: 0, size, field: 0, is_speculative: false }
     }
 
     /// Whether the two are known to reach exactly the same bytes.
@@ -121,6 +124,13 @@ impl Access {
     /// Whether this is known to reach every byte that the other does.
     pub fn covers(&self, other: &Access) -> bool {
         self.base == other.base && self.offset <= other.offset && other.end() <= self.end()
+    }
+
+    /// Whether what this found in memory can stand for what the other would. A speculative load
+    /// has watched only for writes of its own class.
+    pub fn vouches_for(&self, other: &Access) -> bool {
+        self.covers(other)
+            && (!self.is_speculative || (self.regions, self.field) == (other.regions, other.field))
     }
 
     /// The offset just past the last byte.

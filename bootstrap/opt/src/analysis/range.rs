@@ -1,6 +1,6 @@
 //! Intervals of integers that may wrap around, so that one serves signed and unsigned questions.
 
-use radc_ril::{Class, Cond, Inst, Op, Type};
+use radc_ril::{Cond, Inst, Op, Type};
 
 /// The values from `low` to `low + span`, modulo the width of their type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,7 +143,7 @@ impl Range {
         match inst.op {
             Op::Const => full.between(inst.imm as u64, inst.imm as u64),
             Op::Data | Op::Function | Op::Reserve => full.between(1, full.mask),
-            Op::Load if inst.alias().class == Class::Length => full.between(0, MAX_LENGTH),
+            Op::Load if inst.loads_length() => full.between(0, MAX_LENGTH),
             Op::Load => full.between(0, narrow().mask),
             Op::Sload => full.signed_between(narrow().signed()),
             Op::Zext => {

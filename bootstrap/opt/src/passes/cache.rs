@@ -2,13 +2,18 @@
 //!
 //! The place gets a stack slot of its own, filled before the loop and copied back at each exit, and
 //! `promote` does the rest. A failed check reads no memory, so it needs no copy. Outer loops go first.
+//!
+//! Where the loop might never touch the place, its bytes may belong to another variant of a union,
+//! which writes of another class can change. It is then copied back only if it differs.
 
-use radc_ril::{Alias, Block, Class, Function, Inst, Loop, Op, Value};
+use std::mem::take;
+
+use radc_ril::{Alias, Block, Class, Cond, Edge, Exit, Function, Inst, Loop, Op, Type, Value};
 
 use crate::analysis::alias::Access;
 use crate::analysis::induction::{Homes, preheader};
 use crate::analysis::loop_memory::{Certainty, LoopMemory, is_always_valid};
-use crate::edit::{Cursor, split_edge};
+use crate::edit::{Cursor, block_before, split_edge};
 use crate::unit::{Change, Context, Flow, Unit};
 
 const MAX_PLACES: usize = 8;
@@ -16,6 +21,14 @@ const MAX_EXITS: usize = 16;
 const MAX_DEPTH: u32 = 4;
 /// Nothing else can reach the new slots.
 const PRIVATE: Alias = Alias::of(Class::Constant);
+
+/// A place that can be cached.
+struct Place {
+    /// Its loads and stores in the loop, a store first.
+    accesses: Vec<Value>,
+    /// Whether entering the loop always leads to one of them.
+    is_certain: bool,
+}
 
 pub fn run(unit: &mut Unit) -> Change {
     let flow = unit.flow();
@@ -27,9 +40,9 @@ pub fn run(unit: &mut Unit) -> Change {
         let places = places(function, &flow, this, &homes, unit.context);
         let exits = if places.is_empty() { Vec::new() } else { exits(function, &flow, this) };
         if !places.is_empty() && exits.len() <= MAX_EXITS {
-            let exits: Vec<Block> =
+            let mut exits: Vec<Block> =
                 exits.into_iter().map(|(block, edge)| split_edge(function, block, edge)).collect();
-            places.iter().for_each(|accesses| cache(function, accesses, before, &exits));
+            places.iter().for_each(|place| cache(function, place, before, &mut exits));
             change = Change::Edges;
         }
     }
@@ -46,21 +59,20 @@ fn exits(function: &Function, flow: &Flow, this: Loop) -> Vec<(Block, usize)> {
     edges.collect()
 }
 
-/// For each place that can be cached, its loads and stores in the loop, a store first.
 fn places(
     function: &Function,
     flow: &Flow,
     this: Loop,
     homes: &Homes,
     context: &Context,
-) -> Vec<Vec<Value>> {
+) -> Vec<Place> {
     let memory = LoopMemory::new(function, flow.loops.blocks(this), context);
-    let mut found: Vec<Vec<Value>> = Vec::new();
+    let mut found: Vec<Place> = Vec::new();
     for (place, store) in &memory.stores {
         let fixed = !flow.loops.contains(this, homes.of(place.base));
         let hidden = !(memory.others.reads | memory.others.writes).meets(place.regions);
         let cached = function[*store].alias() == PRIVATE
-            || found.iter().any(|accesses| accesses.contains(store));
+            || found.iter().any(|place| place.accesses.contains(store));
         if !fixed || !hidden || cached || found.len() == MAX_PLACES {
             continue;
         }
@@ -70,11 +82,11 @@ fn places(
             .chain(&memory.loads)
             .filter(|(other, _)| other.may_overlap(place, function));
         let accesses: Vec<Value> = touching.clone().map(|&(_, value)| value).collect();
+        let is_certain = is_certain(function, flow, this, &accesses);
         if touching.all(|(other, _)| other.is_same(place) && other.regions == place.regions)
-            && (is_always_valid(function, place, context)
-                || is_certain(function, flow, this, &accesses))
+            && (is_certain || is_always_valid(function, place, context))
         {
-            found.push(accesses);
+            found.push(Place { accesses, is_certain });
         }
     }
     found
@@ -91,7 +103,8 @@ fn is_certain(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) 
     })
 }
 
-fn cache(function: &mut Function, accesses: &[Value], before: Block, exits: &[Block]) {
+fn cache(function: &mut Function, place: &Place, before: Block, exits: &mut [Block]) {
+    let Place { accesses, is_certain } = place;
     let store = function[accesses[0]];
     let (ty, Access { base, offset, size, .. }) = (store.ty, Access::of(&store));
     let align = accesses.iter().map(|&access| function[access].access_align()).min().unwrap_or(1);
@@ -104,11 +117,32 @@ fn cache(function: &mut Function, accesses: &[Value], before: Block, exits: &[Bl
         };
     }
     let mut cursor = Cursor { function, block: before };
-    let first = cursor.add(Inst::load(Op::Load, ty, base, offset, store.alias()).aligned_to(align));
+    let load = Inst::load(Op::Load, ty, base, offset, store.alias()).aligned_to(align);
+    let first = cursor.add(if *is_certain { load } else { load.speculated() });
     cursor.add(Inst::store(ty, slot, 0, first, PRIVATE));
-    for &exit in exits {
-        cursor.block = exit;
+    for exit in exits {
+        cursor.block = *exit;
         let last = cursor.add(Inst::load(Op::Load, ty, slot, 0, PRIVATE));
+        // A vector meets every class, so no other write is in its loop.
+        if !is_certain && ty != Type::V128 {
+            *exit = branch_if_changed(&mut cursor, [first, last]);
+        }
         cursor.add(Inst::store(ty, base, offset, last, store.alias()).aligned_to(align));
     }
+}
+
+/// Moves the cursor to a new block that runs only if two values differ. Gives the block after it.
+fn branch_if_changed(cursor: &mut Cursor, values: [Value; 2]) -> Block {
+    let operands = values.map(|value| match cursor.function.type_of(value).is_float() {
+        true => cursor.unary(Op::Bitcast, value),
+        false => value,
+    });
+    let function = &mut *cursor.function;
+    let after = function.add_block();
+    function[after].exit = take(&mut function[cursor.block].exit);
+    let changed = block_before(function, Edge::to(after));
+    let edges = [changed, after].map(Edge::to);
+    function[cursor.block].exit = Exit::Branch { cond: Cond::Ne, operands, edges };
+    cursor.block = changed;
+    after
 }

@@ -58,6 +58,9 @@ fn hoist(
                 && can_move(function, value, &memory, &certainty, context);
             if moves {
                 speculated += u32::from(!certainty.is_on_every_path());
+                if function[value].op.form() == Form::Load && !certainty.holds() {
+                    function[value] = function[value].speculated();
+                }
                 homes.set(value, before);
                 function[before].insts.push(value);
             } else {

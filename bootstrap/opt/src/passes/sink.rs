@@ -45,7 +45,6 @@ pub fn run(unit: &mut Unit) -> Change {
             function.operands(value).iter().for_each(|operand| uses[operand.index()].add(user));
         }
     }
-    // Nothing here leaves work for `simplify`.
     Change::Nothing
 }
 

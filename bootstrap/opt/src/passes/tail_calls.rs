@@ -87,25 +87,6 @@ fn open_loop(function: &mut Function) -> Block {
     target
 }
 
-/// What the function returns straight after this block.
-fn returned(function: &Function, block: Block) -> Option<Values> {
-    match &function[block].exit {
-        Exit::Return(values) => Some(values.clone()),
-        Exit::Jump(edge) => {
-            let next = &function[edge.target];
-            let Exit::Return(values) = &next.exit else { return None };
-            let passed = |value: &Value| {
-                next.params
-                    .iter()
-                    .position(|param| param == value)
-                    .map_or(*value, |at| edge.args[at])
-            };
-            next.insts.is_empty().then(|| values.iter().map(passed).collect())
-        }
-        _ => None,
-    }
-}
-
 fn site(function: &Function, id: FuncId, block: Block) -> Option<Site> {
     let insts = &function[block].insts;
     let at = insts.iter().rposition(|&inst| !function[inst].op.is_pure())?;
@@ -113,7 +94,8 @@ fn site(function: &Function, id: FuncId, block: Block) -> Option<Site> {
     if function.call(call).tail == Tail::Forbidden {
         return None;
     }
-    let (results, returned) = (&function.call(call).results, returned(function, block)?);
+    let (results, returned) =
+        (&function.call(call).results, function.returned(&function[block].exit)?);
     let mut users = insts[at + 1..]
         .iter()
         .filter(|&&inst| function[inst].operands().iter().any(|v| results.contains(v)));

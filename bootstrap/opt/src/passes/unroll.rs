@@ -42,7 +42,7 @@ pub fn run(unit: &mut Unit) -> Change {
         return Change::Nothing;
     }
     for_each_counted(unit, |function, found, counter, duplicator| {
-        // A call or a check costs more than a test does, and checks mark the slow copy of a loop.
+        // A call costs far more than the test that would be saved.
         if counter.step.abs() != 1
             || found.insts(function).any(|inst| function[inst].op == Op::Call)
         {
@@ -52,6 +52,7 @@ pub fn run(unit: &mut Unit) -> Change {
         let exact = |trips: u64| {
             [8, 4, 2].into_iter().find(|&n| trips.is_multiple_of(n) && n * size as u64 <= MAX_EXACT)
         };
+        // Checks mark the slow copy of a loop.
         let plain = size <= MAX_BODY
             && !found.has_early_exit(function)
             && !found.insts(function).any(|inst| function[inst].op == Op::Check);

@@ -114,6 +114,13 @@ impl Dominators {
         self.nodes[below.index()].start.wrapping_sub(above.start) < above.size
     }
 
+    /// Whether a cycle comes back to a block from one that it does not dominate.
+    pub fn is_irreducible(&self, cfg: &Cfg, block: Block) -> bool {
+        let sources = cfg.predecessors(block).iter().rev().map(|from| from.block);
+        let mut later = sources.take_while(|&from| cfg.position(from) > cfg.position(block));
+        later.any(|from| !self.dominates(block, from))
+    }
+
     /// The blocks, each before those that it dominates, and siblings in reverse postorder. In a
     /// reducible graph only back edges point backward in this order too.
     #[inline]

@@ -260,7 +260,7 @@ impl<'a> Printer<'a> {
 
     fn access(inst: &Inst) -> String {
         let text = match inst.alias() {
-            Alias::ANY => inst.offset().to_string(),
+            alias if alias == Alias::ANY || inst.is_speculative() => inst.offset().to_string(),
             Alias { class, field: 0 } => format!("{} {}", inst.offset(), class.name()),
             Alias { class, field } => format!("{} {} {field}", inst.offset(), class.name()),
         };

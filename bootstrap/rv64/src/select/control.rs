@@ -350,29 +350,13 @@ impl Selector<'_> {
                     && self.context.optimise
                     && self.buffers.slot_offsets.is_empty()) =>
             {
-                let is_last = returned(self.source, exit)? == call.results;
+                let is_last = self.source.returned(exit)? == call.results;
                 (is_last && in_registers(call.args()) && in_registers(&call.results))
                     .then_some(Opcode::TailCall)
             }
             _ => None,
         }
     }
-}
-
-/// The values that an exit returns, at once or through a block that does nothing else.
-fn returned(function: &ril::Function, exit: &Exit) -> Option<ril::Values> {
-    let edge = match exit {
-        Exit::Return(values) => return Some(values.clone()),
-        Exit::Jump(edge) => edge,
-        _ => return None,
-    };
-    let BlockData { params, insts, exit: Exit::Return(values) } = &function[edge.target] else {
-        return None;
-    };
-    let argument = |value: &Value| {
-        params.iter().position(|param| param == value).map_or(*value, |index| edge.args[index])
-    };
-    (insts.is_empty() && params.len() <= 16).then(|| values.iter().map(argument).collect())
 }
 
 /// The greatest constant of a type, in the order that a condition uses.

@@ -26,7 +26,7 @@ impl Selector<'_> {
         };
         let (base, offset) = self.address(inst.args[0], inst.offset());
         let reg = self.emit(class(inst.ty), op, base, Reg::ZERO, offset);
-        if inst.alias().class == ril::Class::Length && inst.ty == Type::W32 {
+        if inst.loads_length() && inst.ty == Type::W32 {
             self.function.virtuals[reg.index()].bits = 31;
         }
         reg

@@ -28,18 +28,15 @@ impl Arrivals {
         let edges = vec![(0, Proof::Nothing); function.blocks.len()];
         Arrivals { edges, argument: vec![Value::NONE; function.values.len()] }
     }
+
+    pub fn argument(&self, param: Value) -> Value {
+        self.argument[param.index()]
+    }
 }
 
 impl Simplifier<'_> {
-    /// Whether a cycle enters this block from one that it does not dominate.
     fn is_irreducible(&self, block: Block) -> bool {
-        let (cfg, dominators) = (&self.flow.cfg, &self.flow.dominators);
-        let later = cfg
-            .predecessors(block)
-            .iter()
-            .rev()
-            .take_while(|from| cfg.position(from.block) > cfg.position(block));
-        later.into_iter().any(|from| !dominators.dominates(block, from.block))
+        self.flow.dominators.is_irreducible(&self.flow.cfg, block)
     }
 
     /// Whether control may still get to a block, once the blocks before it have been visited.
@@ -62,12 +59,12 @@ impl Simplifier<'_> {
         if let (1, proof) = self.arrivals.edges[block.index()] {
             self.apply(proof);
         }
-        let is_header = self.flow.is_reentered(block);
+        if self.flow.is_reentered(block) {
+            return self.enter_loop(&params);
+        }
         for (index, &param) in params.iter().enumerate().filter(|_| block != Block::ENTRY) {
-            let argument = self.arrivals.argument[param.index()];
-            if is_header {
-                self.enter_loop(param, index, argument);
-            } else if argument != param {
+            let argument = self.arrivals.argument(param);
+            if argument != param {
                 self.meaning[param.index()] = argument;
             } else {
                 self.learn_extremum(param, index);

@@ -207,11 +207,9 @@ impl Facts {
                 Relation::NotAbove => strictly,
                 _ => continue,
             };
-            if if link.other == b {
-                !strictly
-            } else {
-                self.reaches(link.other, b, strictly, budget)
-            } {
+            let arrives = link.other == b;
+            if (arrives && !strictly) || (!arrives && self.reaches(link.other, b, strictly, budget))
+            {
                 return true;
             }
         }

@@ -5,6 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use radc_ril::{Block, Cond, Exit, Op, Predecessor, Value};
+use smallvec::SmallVec;
 
 use super::Simplifier;
 use crate::analysis::induction::step_of;
@@ -14,10 +15,20 @@ use crate::analysis::range::Range;
 const MAX_GUARDS: usize = 3;
 
 impl Simplifier<'_> {
+    /// Starts a loop's header. The ranges that its parameters arrive with hold only in the first
+    /// iteration, so all are widened before any is looked at.
+    pub(super) fn enter_loop(&mut self, params: &[Value]) {
+        let starts: SmallVec<[Range; 8]> =
+            params.iter().map(|&param| self.facts.range(param)).collect();
+        params.iter().for_each(|&param| self.define(param));
+        for (index, (&param, start)) in params.iter().zip(starts).enumerate() {
+            self.learn_of_param(param, index, (self.arrivals.argument(param), start));
+        }
+    }
+
     /// `first` is the value that `param` starts with, or `param` itself if there are several.
-    pub(super) fn enter_loop(&mut self, param: Value, index: usize, first: Value) {
-        let (header, flow, start) = (self.block, self.flow, self.facts.range(param));
-        self.define(param);
+    fn learn_of_param(&mut self, param: Value, index: usize, (first, start): (Value, Range)) {
+        let (header, flow) = (self.block, self.flow);
         let back = flow
             .cfg
             .predecessors(header)

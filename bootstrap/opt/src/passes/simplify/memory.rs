@@ -74,15 +74,12 @@ impl Memory {
 
         let parent = flow.dominators.parent(block);
         let mut written = self.writes[block.index()].regions;
-        for from in flow.cfg.predecessors(block) {
-            if flow.cfg.position(from.block) >= flow.cfg.position(block) {
-                written |= if flow.dominators.dominates(block, from.block) {
-                    Regions::NONE
-                } else {
-                    Regions::ALL
-                };
-                continue;
-            }
+        if flow.dominators.is_irreducible(&flow.cfg, block) {
+            written = Regions::ALL;
+        }
+        let sources = flow.cfg.predecessors(block).iter();
+        for from in sources.filter(|from| flow.cfg.position(from.block) < flow.cfg.position(block))
+        {
             let mut runner = Some(from.block);
             while let Some(between) =
                 runner.filter(|&b| Some(b) != parent && self.writes[b.index()].seen_by != block)
@@ -106,8 +103,9 @@ impl Memory {
 
     /// The value that holds all the bytes of an access, and how far into it they start.
     fn find(&self, access: &Access) -> Option<(Value, u32)> {
-        let content =
-            self.known[self.start()..].iter().rfind(|content| content.access.covers(access))?;
+        let content = self.known[self.start()..]
+            .iter()
+            .rfind(|content| content.access.vouches_for(access))?;
         Some((content.value, access.offset.abs_diff(content.access.offset)))
     }
 
