@@ -47,8 +47,8 @@ playground: build playground/node_modules
 test-playground: build playground/node_modules
 	cd playground && npm test
 
-## Pack radc with its manual and examples into build/radc.tar.gz.
+## Pack radc with its manual, examples and editors' files into build/radc.tar.gz.
 dist: build
 	mkdir -p build
 	tar --create --gzip --file build/radc.tar.gz --transform 's,^target/release/,,;s,^,radc/,' \
-		$(RADC) README.md CHANGELOG.md docs $$(git ls-files examples)
+		$(RADC) README.md CHANGELOG.md STYLE docs $$(git ls-files editors examples)

@@ -16,4 +16,6 @@ for target in riscv64 wasm32; do
         radc test hello/main.rad --target $target $compiler | grep '^[1-9].* passed, 0 failed$'
     done
 done
+radc test std vec
+radc doc std -o manual
 radc bootstrap

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use radc_ril::Target;
+use radc_ril::{Os, Target};
+
+use crate::files::is_a;
 
 /// An optimising, self-hosting compiler for RISC-V and WebAssembly.
 #[derive(Parser)]
@@ -30,13 +32,13 @@ pub enum Command {
     #[command(after_help = "Example: radc check main.rad")]
     Check(Source),
     /// Run the `@test` functions of a package
-    #[command(after_help = "Example: radc test std.lib vec")]
+    #[command(after_help = "Example: radc test std vec")]
     Test(Test),
     /// Rewrite source files in the one style
     #[command(after_help = "Example: radc fmt --check .")]
     Fmt(Format),
     /// Write a package's manual as HTML
-    #[command(after_help = "Example: radc doc std.lib -o manual")]
+    #[command(after_help = "Example: radc doc std -o manual")]
     Doc(Doc),
     /// Serve an editor on standard input and output
     #[command(after_help = "Example: radc lsp")]
@@ -74,7 +76,7 @@ impl Command {
 /// What to compile, and how.
 #[derive(Args, Clone, Default)]
 pub struct Source {
-    /// A package's root .rad file, a .lib file that lists it, or a .ril, .rilb, .wasm or .wat file
+    /// A package's root .rad file, a .lib file that lists it, `std`, or a .ril, .rilb, .wasm or .wat file
     pub file: PathBuf,
     /// riscv64, wasm32, riscv64-unknown-none-elf or wasm32-unknown-unknown
     #[arg(long, value_name = "T")]
@@ -231,9 +233,27 @@ pub fn refuse(message: impl std::fmt::Display) -> ! {
 }
 
 impl Source {
-    /// The target with its extensions. `--march` implies RV64; otherwise `default` serves.
+    /// The target with its extensions. `default` serves unless `--march` is for the other machine.
     pub fn target_or(&self, default: Target) -> Target {
         let Some(march) = &self.march else { return self.target.unwrap_or(default) };
-        self.target.unwrap_or(Target::RISCV64).with_march(march).unwrap_or_else(|why| refuse(why))
+        let plain = if march.contains("simd") { Target::WASM32 } else { Target::RISCV64 };
+        let implied = if plain.arch == default.arch { default } else { plain };
+        self.target.unwrap_or(implied).with_march(march).unwrap_or_else(|why| refuse(why))
+    }
+
+    /// The same for a program that is to be run.
+    pub fn runnable_target_or(&self, default: Target) -> Target {
+        let target = self.target_or(default);
+        if target.os == Os::None {
+            refuse(format!("radc cannot run {target}: see docs/interop.md"));
+        }
+        target
+    }
+
+    /// Refuses a file that is not source, for a user of it that needs that.
+    pub fn require_package(&self, user: &str) {
+        if ["ril", "rilb", "wasm", "wat"].iter().any(|extension| is_a(&self.file, extension)) {
+            refuse(format!("{user} reads only source: a .rad or .lib file"));
+        }
     }
 }

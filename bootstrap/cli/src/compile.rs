@@ -42,8 +42,11 @@ pub struct Job<'a> {
     pub stack_map: OnceLock<StackMap>,
 }
 
-/// A package's root file: the one named, or the first that a `.lib` file lists.
+/// A package's root file: the one named, the first that a `.lib` file lists, or the built-in `std`'s.
 fn root_of(file: &Path) -> Result<PathBuf> {
+    if file == "std" {
+        return Ok(library::unpack()?.join("std.rad"));
+    }
     if !is_a(file, "lib") {
         return Ok(file.to_owned());
     }

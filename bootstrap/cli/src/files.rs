@@ -33,13 +33,14 @@ pub fn read_text(path: &Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Replaces a file in one step, so that a failure leaves the old one whole. A device or a pipe is
-/// written in place.
+/// Replaces a file in one step, so that a failure leaves the old one whole. A link stays one,
+/// and a device or a pipe is written in place.
 pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
     let replace = || {
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return fs::write(path, bytes);
         }
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().unwrap_or(Path::new("."));
         let permissions = Permissions::from_mode(mode as u32);
         // The library's message would name the temporary file.
@@ -54,11 +55,11 @@ pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Like [`write`] for a file that exists. It keeps its permissions, and a link to it stays one.
+/// Like [`write`] for a file that exists. It keeps its permissions.
 pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
-    let (real, permissions) = (path.canonicalize()?, path.metadata()?.permissions());
-    write(&real, bytes, Mode::Plain)?;
-    Ok(fs::set_permissions(real, permissions)?)
+    let permissions = path.metadata()?.permissions();
+    write(path, bytes, Mode::Plain)?;
+    Ok(fs::set_permissions(path, permissions)?)
 }
 
 /// Like [`write`], and makes the folders on the way.
@@ -66,6 +67,12 @@ pub fn write_with_folders(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     write(path, bytes, mode)
+}
+
+/// Writes to standard output, and sees that all of it arrives.
+pub fn print(bytes: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush())
 }
 
 /// The SHA-256 of some bytes, in hex.

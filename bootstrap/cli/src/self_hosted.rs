@@ -11,7 +11,6 @@ use radc_runner::{Module, Streams};
 use crate::arguments::{Emit, Source, refuse};
 use crate::compile::{Entry, Job};
 use crate::diagnostics::Reported;
-use crate::files::is_ril;
 use crate::{cache, files, library};
 
 /// Reports the errors of a job's input.
@@ -55,9 +54,7 @@ pub fn guest_path(path: &Path) -> Result<String> {
 }
 
 fn invoke(job: &Job, command: &str, flags: &[&str]) -> Result<()> {
-    if is_ril(&job.source.file) {
-        refuse("the self-hosted compiler does not read RIL");
-    }
+    job.source.require_package("the self-hosted compiler");
     let (library, compiler) = compiler(job.source.std.as_deref())?;
     let mut args = vec!["radc".to_owned(), command.to_owned(), guest_path(&job.root()?)?];
     args.extend([

@@ -60,7 +60,7 @@ impl Module {
     }
 
     /// Runs `_start` with this process's environment; `args[0]` is the program. The current
-    /// folder is preopened as `.`, and the root of the file system as `/`.
+    /// folder is preopened as `.`, those above it as `..` and so on, and the root as `/`.
     pub fn run(&self, args: &[String], streams: Streams) -> Result<Exit> {
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(WASM_STACK + HOST_STACK);
@@ -82,6 +82,11 @@ impl Module {
         };
         for folder in [".", "/"] {
             wasi.preopened_dir(folder, folder, FsPerms::ReadWrite).map_err(convert)?;
+        }
+        // No path may climb out of a preopened folder, so each above this one is preopened too.
+        for height in 1..std::env::current_dir()?.components().count() {
+            let above = vec![".."; height].join("/");
+            _ = wasi.preopened_dir(&above, &above, FsPerms::ReadWrite);
         }
 
         let mut store = Store::new(engine(), wasi.build_p1());

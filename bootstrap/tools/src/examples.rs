@@ -1,6 +1,7 @@
 //! Finds the examples in a file's documentation comments, and makes a program of each.
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use radc_syntax::{Names, Token};
 
 /// A fenced block with no language, or with `rad`.
 pub struct Example {
@@ -24,15 +25,15 @@ fn documentation(source: &str) -> String {
     lines.flat_map(|text| [text, "\n"]).collect()
 }
 
-/// Unless the code has a `main`, what follows its `use` lines becomes the body of one.
+/// Unless the code has a `main`, what follows its imports becomes the body of one.
 fn program(code: &str) -> String {
-    if code.contains("fn main(") {
+    let tokens = radc_syntax::tokens(code, &Names::default());
+    if tokens.windows(2).any(|pair| pair[0].0 == Token::Fn && &code[pair[1].1.range()] == "main") {
         return code.to_owned();
     }
-    let imports = code
-        .split_inclusive('\n')
-        .take_while(|line| line.starts_with("use ") || line.trim().is_empty());
-    let (imports, body) = code.split_at(imports.map(str::len).sum());
+    let statements = tokens.split_inclusive(|(token, _)| *token == Token::Semicolon);
+    let last = statements.take_while(|statement| statement[0].0 == Token::Use).flatten().last();
+    let (imports, body) = code.split_at(last.map_or(0, |(_, span)| span.end as usize));
     format!("{imports}fn main() {{ {body}}}\n")
 }
 

@@ -106,3 +106,21 @@ fn the_bytes_depend_on_neither_threads_nor_folder_nor_run() {
         }
     }
 }
+
+#[test]
+fn the_output_goes_where_it_is_sent_or_the_build_fails() {
+    let folder = Folder::with(&[("a.rad", HELLO), ("real", "old"), ("empty.wat", "(module)")]);
+    folder.shell("ln -s real link; $RADC build a.rad -o link; test -L link");
+    assert!(folder.read("real").starts_with(b"\x7fELF"));
+    folder.shell("! $RADC build empty.wat --target wasm32 -o - > /dev/full");
+    folder.fails("build a.rad -o out --depfile ./out", 1, "two outputs");
+}
+
+#[test]
+fn the_name_of_the_output_and_the_extensions_imply_the_target() {
+    let folder = Folder::with(&[("a.rad", HELLO)]);
+    folder.succeeds("build a.rad -o a.wat --march simd128");
+    assert!(folder.read("a.wat").starts_with(b"(module"));
+    assert_eq!(folder.succeeds("run a.rad --march simd128"), "hello\n");
+    folder.fails("build a.rad -o a.wasm --march rv64gc", 2, "asks for wasm32");
+}

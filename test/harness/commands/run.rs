@@ -75,10 +75,10 @@ fn examples_in_comments_are_tests() {
         let outcome = folder.radc(&format!("test maths.rad {flags}"));
         let report = String::from_utf8(outcome.stdout).unwrap();
         assert!(
-            report.contains("FAILED maths.rad:8") && report.contains("example.rad:9:"),
+            report.contains("FAILED maths.rad:8") && report.contains("example in maths.rad:9:"),
             "{report}"
         );
-        assert!(outcome.stderr.contains("example.rad:12:"), "{}", outcome.stderr);
+        assert!(outcome.stderr.contains("example in maths.rad:12:"), "{}", outcome.stderr);
         assert!(outcome.status == Some(1) && report.ends_with("1 passed, 2 failed\n"), "{report}");
     }
 }
@@ -112,4 +112,33 @@ fn the_self_hosted_compilers_jumps_reach_across_any_function() {
             expected.to_string()
         );
     }
+}
+
+#[test]
+fn an_example_may_have_comments_and_long_imports_and_name_a_package_with_a_hyphen() {
+    let example = "// Both.\nuse my_lib::{\n    one,\n};\nassert one() == 1;";
+    let comment: String =
+        format!("```\n{example}\n```").lines().map(|it| format!("/// {it}\n")).collect();
+    let folder =
+        Folder::with(&[("my-lib.rad", &(comment + "export fn one() -> u8 { return 1; }"))]);
+    assert_eq!(folder.succeeds("test my-lib.rad"), "1 passed, 0 failed\n");
+}
+
+#[test]
+fn a_program_reads_files_above_its_folder() {
+    let program = "use std::{fs, io}; fn main() { io::print(try! fs::read(\"../../up\")); }";
+    let folder = Folder::with(&[("a/b/cat.rad", program), ("up", "found")]);
+    for target in crate::TARGETS {
+        assert_eq!(folder.shell(&format!("cd a/b; $RADC run cat.rad --target {target}")), "found");
+    }
+}
+
+#[test]
+fn only_source_for_a_system_can_be_tested() {
+    let folder = Folder::with(&[("a.rad", crate::HELLO)]);
+    folder.succeeds("build a.rad -o a.wasm");
+    for command in ["test a.wasm", "doc a.wasm", "build a.wasm --self-hosted"] {
+        folder.fails(command, 2, "reads only source");
+    }
+    folder.fails("test a.rad --target wasm32-unknown-unknown", 2, "cannot run");
 }

@@ -1,8 +1,7 @@
 //! `radc build` and `radc check`.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use radc_ril::{Arch, Os, Target};
@@ -23,6 +22,8 @@ pub fn check(source: &Source) -> Result<()> {
 
 pub fn build(arguments: &Build) -> Result<()> {
     let Build { source, output, emit, depfile } = arguments;
+    let names_text = output.as_ref().is_some_and(|path| is_a(path, "wat"));
+    let emit = if names_text && *emit == Emit::Exe { &Emit::Asm } else { emit };
     let job = Job { emit: *emit, shows_warnings: true, ..Job::program(source, target(arguments)) };
     let output = output.clone().map_or_else(|| default_output(&job), Ok)?;
     let bytes = job.compile()?;
@@ -36,7 +37,10 @@ pub fn build(arguments: &Build) -> Result<()> {
     let inputs = job.dependencies();
     outputs.extend(depfile.iter().map(|path| (path.clone(), rule(&output, &inputs).into_bytes())));
 
-    for (path, _) in &outputs {
+    for (index, (path, _)) in outputs.iter().enumerate() {
+        let is_taken =
+            outputs[..index].iter().any(|(other, _)| absolute(other).ok() == absolute(path).ok());
+        ensure!(!is_taken, "two outputs would be written to {}", path.display());
         let is_input = path.canonicalize().is_ok_and(|real| {
             is_a(&real, "rad")
                 || inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real))
@@ -46,7 +50,7 @@ pub fn build(arguments: &Build) -> Result<()> {
     for (path, bytes) in &outputs {
         let is_program = *path == output && *emit == Emit::Exe && job.target.arch == Arch::Riscv64;
         if path == Path::new(STANDARD_OUTPUT) {
-            io::stdout().write_all(bytes)?;
+            files::print(bytes)?;
         } else {
             files::write(path, bytes, if is_program { Mode::Executable } else { Mode::Plain })?;
         }
@@ -65,6 +69,9 @@ fn target(Build { source, output, emit, depfile }: &Build) -> Target {
     });
     let is_bare = (target.arch, target.os) == (Arch::Riscv64, Os::None);
     refuse(match emit {
+        _ if names_wasm && source.target.is_none() && target.arch != Arch::Wasm32 => {
+            "the output's name asks for wasm32, but the other flags are for RV64"
+        }
         Emit::Obj | Emit::Header if target.arch != Arch::Riscv64 => {
             "objects and headers are for RV64"
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use radc_emulator::Stats;
-use radc_ril::{Arch, Os, Target};
+use radc_ril::{Arch, Target};
 use radc_runner::{Executable, Streams, is_built, is_wasm};
 
 use crate::arguments::{Run, refuse};
@@ -16,10 +16,7 @@ use crate::{backtrace, files};
 pub fn run(arguments: &Run) -> Result<u8> {
     let Run { source, stats, args } = arguments;
     // wasmtime compiles to machine code, where RV64 is interpreted.
-    let target = source.target_or(if *stats { Target::RISCV64 } else { Target::WASM32 });
-    if target.os == Os::None {
-        refuse(format!("radc cannot run {target}: see docs/interop.md"));
-    }
+    let target = source.runnable_target_or(if *stats { Target::RISCV64 } else { Target::WASM32 });
     let contents = (!is_a(&source.file, "rad")).then(|| files::read(&source.file)).transpose()?;
     let built = contents
         .filter(|bytes| is_built(bytes) && !(is_wasm(bytes) && target.arch == Arch::Riscv64));

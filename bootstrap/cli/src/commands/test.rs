@@ -10,6 +10,7 @@ use radc_ril::Target;
 use radc_runner::{Executable, Exit, Streams};
 use rayon::prelude::*;
 
+use self::examples::Example;
 use crate::arguments::Test;
 use crate::backtrace;
 use crate::compile::{Entry, Job};
@@ -18,12 +19,13 @@ use crate::diagnostics::Reported;
 enum Case {
     /// The `@test` function with this index.
     Function(usize),
-    /// The program of an example in a comment.
-    Example(String),
+    /// An example in a comment.
+    Example(Example),
 }
 
 pub fn test(Test { source, filter }: &Test) -> Result<()> {
-    let target = source.target_or(Target::WASM32);
+    source.require_package("`radc test`");
+    let target = source.runnable_target_or(Target::WASM32);
     let job = Job { entry: Entry::Tests, wants_backtraces: true, ..Job::program(source, target) };
     let program = Executable::load(&job.compile()?)?;
     let name = source.file.display().to_string();
@@ -37,7 +39,7 @@ pub fn test(Test { source, filter }: &Test) -> Result<()> {
             let args = [name.clone(), index.to_string()];
             backtrace::run(&program, job.stack_map.get(), &args, Streams::Capture)
         }
-        Case::Example(text) => examples::run(&job, text),
+        Case::Example(example) => examples::run(&job, example),
     });
     let exits = exits.inspect(|_| progress.inc(1)).collect::<Result<Vec<Exit>>>();
     progress.finish_and_clear();
@@ -52,7 +54,7 @@ fn list(job: &Job, program: &Executable, name: &str) -> Result<Vec<(String, Case
     let functions =
         paths.lines().zip(0..).map(|(path, index)| (path.into(), Case::Function(index)));
     let examples = examples::find(job)?.into_iter();
-    Ok(functions.chain(examples.map(|(place, text)| (place, Case::Example(text)))).collect())
+    Ok(functions.chain(examples.map(|example| (example.place(), Case::Example(example)))).collect())
 }
 
 /// Shows the output of those that failed, and the counts.
