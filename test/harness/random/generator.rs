@@ -18,6 +18,7 @@ static OPAQUE_ZERO: u32 = 0;
 record Pair<A, B>: Copy { f0: A, f1: B }
 union Mixed: Copy { Text(*[u8]), Count(usize), Wide(u64, u32), Real(f64), Halves(u32, u32), Small(u8) }
 @noinline fn bump<T>(item: &mut T, by: u32) { set *item += by as T; }
+@noinline fn peek<T>(item: &T) -> T { return *item; }
 union Fault: Copy { Low, High }
 record Excuse { code: u64, detail: [i16; 3] }
 trait Weigh { fn (&mut Self) weigh(by: u32) -> u64; }

@@ -110,6 +110,9 @@ impl Generator {
                     "bump(n, i);",
                     "set total += *n as u64 >> 1;",
                     "set total += *n as u64; bump(n, 1);",
+                    "set *n = 0; set *item = Mixed::Real(0.0);",
+                    "set *n = 7; set total += peek(n) as u64; set *item = Mixed::Count(0);",
+                    "for _ in 0..hide(2) { set total = total * 3 + *n as u64; }",
                 ],
             };
             let action = self.pick(actions);

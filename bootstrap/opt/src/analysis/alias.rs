@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use radc_ril::{Alias, Block, Class, Function, Inst, Op, Type, Value};
+use radc_ril::{Alias, Block, Class, Function, Inst, Op, Promise, Type, Value};
 
 /// A coarse set of memory: a lane for each kind of scalar, and in it a bit for each group of fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,6 @@ pub struct Access {
     pub offset: i32,
     pub size: u32,
     field: u16,
-    is_speculative: bool,
 }
 
 /// The slot, datum or other pointer that an address was computed from.
@@ -79,17 +78,28 @@ pub fn origin(function: &Function, address: Value) -> Value {
     pointer
 }
 
-/// Whether two origins are known to be different objects.
-fn are_apart(function: &Function, a: Value, b: Value) -> bool {
-    // A caller cannot point into a frame that did not exist when it called.
-    let is_argument =
-        |value: Value| function[Block::ENTRY].params.iter().take(8).any(|&param| param == value);
+/// Whether an address is known to lie in something that the caller passed. An origin that is a
+/// plain parameter might be a number that was added to the real pointer.
+fn is_callers(function: &Function, address: Value, origin: Value) -> bool {
+    let params = &function[Block::ENTRY].params;
+    params.iter().take(8).position(|&param| param == origin).is_some_and(|index| {
+        let promise = |index: usize| function[*params.get(index)?].promise();
+        address == origin
+            || matches!(promise(index), Some(Promise::Readable(_)))
+            || promise(index + 1) == Some(Promise::Length)
+    })
+}
+
+/// Whether two addresses are known to lie in different objects.
+fn are_apart(function: &Function, addresses: [Value; 2]) -> bool {
+    let [a, b] = addresses.map(|address| origin(function, address));
     match (function[a].op, function[b].op) {
         (Op::Reserve, Op::Reserve) => a != b,
         (Op::Data, Op::Data) => function[a].data_id() != function[b].data_id(),
         (Op::Reserve, Op::Data) | (Op::Data, Op::Reserve) => true,
-        (Op::Reserve, Op::Param) => is_argument(b),
-        (Op::Param, Op::Reserve) => is_argument(a),
+        // A caller cannot point into a frame that did not exist when it called.
+        (Op::Reserve, Op::Param) => is_callers(function, addresses[1], b),
+        (Op::Param, Op::Reserve) => is_callers(function, addresses[0], a),
         _ => false,
     }
 }
@@ -105,7 +115,6 @@ impl Access {
             offset: inst.offset(),
             size: inst.ty.size(),
             field: alias.field,
-            is_speculative: inst.is_speculative(),
         }
     }
 
@@ -113,7 +122,12 @@ impl Access {
     pub fn of_bulk(function: &Function, inst: &Inst, base: Value) -> Access {
         let size = function.constant(inst.args[2]).and_then(|size| size.try_into().ok());
         let size = size.unwrap_or(u32::MAX);
-        Access { regions: Regions::ALL, base, offset: 0, size, field: 0, is_speculative: false }
+        Access { regions: Regions::ALL, base, offset: 0, size, field: 0 }
+    }
+
+    /// The same bytes, whatever they hold.
+    pub fn untyped(self) -> Access {
+        Access { regions: Regions::ALL, field: 0, ..self }
     }
 
     /// Whether the two are known to reach exactly the same bytes.
@@ -126,11 +140,11 @@ impl Access {
         self.base == other.base && self.offset <= other.offset && other.end() <= self.end()
     }
 
-    /// Whether what this found in memory can stand for what the other would. A speculative load
-    /// has watched only for writes of its own class.
-    pub fn vouches_for(&self, other: &Access) -> bool {
-        self.covers(other)
-            && (!self.is_speculative || (self.regions, self.field) == (other.regions, other.field))
+    /// Whether whatever may overlap the other, by its class, may overlap this too. The same bytes
+    /// can have another class at another time, as a union's do.
+    pub fn has_class_of(&self, other: &Access) -> bool {
+        self.regions | other.regions == self.regions
+            && (self.field == 0 || self.field == other.field)
     }
 
     /// The offset just past the last byte.
@@ -144,6 +158,6 @@ impl Access {
         }
         self.regions.meets(other.regions)
             && (self.field == 0 || other.field == 0 || self.field == other.field)
-            && !are_apart(function, origin(function, self.base), origin(function, other.base))
+            && !are_apart(function, [self.base, other.base])
     }
 }

@@ -51,7 +51,18 @@ impl LoopMemory {
     }
 
     pub fn may_write(&self, function: &Function, access: &Access) -> bool {
-        let mut written = self.stores.iter().map(|(store, _)| store).chain(&self.bulk);
+        self.may_write_besides(function, access, &[])
+    }
+
+    /// The same, leaving some stores out.
+    pub fn may_write_besides(
+        &self,
+        function: &Function,
+        access: &Access,
+        stores: &[Value],
+    ) -> bool {
+        let others = self.stores.iter().filter(|(_, store)| !stores.contains(store));
+        let mut written = others.map(|(store, _)| store).chain(&self.bulk);
         self.others.writes.meets(access.regions)
             || written.any(|other| other.may_overlap(access, function))
     }

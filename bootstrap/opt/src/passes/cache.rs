@@ -4,7 +4,7 @@
 //! `promote` does the rest. A failed check reads no memory, so it needs no copy. Outer loops go first.
 //!
 //! Where the loop might never touch the place, its bytes may belong to another variant of a union,
-//! which writes of another class can change. It is then copied back only if it differs.
+//! which writes of another class can change. If there are any, it is copied back only if it differs.
 
 use std::mem::take;
 
@@ -28,6 +28,8 @@ struct Place {
     accesses: Vec<Value>,
     /// Whether entering the loop always leads to one of them.
     is_certain: bool,
+    /// Whether it may be another variant's, and changed as such.
+    is_shared: bool,
 }
 
 pub fn run(unit: &mut Unit) -> Change {
@@ -86,7 +88,9 @@ fn places(
         if touching.all(|(other, _)| other.is_same(place) && other.regions == place.regions)
             && (is_certain || is_always_valid(function, place, context))
         {
-            found.push(Place { accesses, is_certain });
+            let is_shared =
+                !is_certain && memory.may_write_besides(function, &place.untyped(), &accesses);
+            found.push(Place { accesses, is_certain, is_shared });
         }
     }
     found
@@ -99,12 +103,12 @@ fn is_certain(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) 
     certainty.enter(header);
     function[header].insts.iter().any(|&value| {
         certainty.pass(function, value);
-        certainty.holds() && accesses.contains(&value)
+        certainty.holds() && accesses.contains(&value) && !function[value].is_speculative()
     })
 }
 
 fn cache(function: &mut Function, place: &Place, before: Block, exits: &mut [Block]) {
-    let Place { accesses, is_certain } = place;
+    let Place { accesses, is_certain, is_shared } = place;
     let store = function[accesses[0]];
     let (ty, Access { base, offset, size, .. }) = (store.ty, Access::of(&store));
     let align = accesses.iter().map(|&access| function[access].access_align()).min().unwrap_or(1);
@@ -123,8 +127,8 @@ fn cache(function: &mut Function, place: &Place, before: Block, exits: &mut [Blo
     for exit in exits {
         cursor.block = *exit;
         let last = cursor.add(Inst::load(Op::Load, ty, slot, 0, PRIVATE));
-        // A vector meets every class, so no other write is in its loop.
-        if !is_certain && ty != Type::V128 {
+        // A vector already meets every class.
+        if *is_shared && ty != Type::V128 {
             *exit = branch_if_changed(&mut cursor, [first, last]);
         }
         cursor.add(Inst::store(ty, base, offset, last, store.alias()).aligned_to(align));

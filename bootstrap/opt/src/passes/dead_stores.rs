@@ -20,7 +20,10 @@ pub fn run(unit: &mut Unit) -> Change {
             match inst.op {
                 Op::Store if inst.alias().class != Class::Volatile => {
                     let access = Access::of(inst);
-                    if overwritten.iter().any(|later| later.covers(&access)) {
+                    if overwritten
+                        .iter()
+                        .any(|later| later.covers(&access) && later.has_class_of(&access))
+                    {
                         return false;
                     }
                     overwritten.truncate(MAX_TRACKED - 1);

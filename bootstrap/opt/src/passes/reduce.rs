@@ -210,6 +210,15 @@ fn cost(
     u32::from(inst.op != Op::Index) + operands.sum::<u32>()
 }
 
+/// Whether only the latch's test can end a loop: no other edge, no check and no call.
+fn runs_to_its_end(function: &Function, found: &SimpleLoop) -> bool {
+    let others = found.blocks().iter().filter(|&&block| block != found.latch.block);
+    others.flat_map(|&block| function[block].exit.edges()).all(|edge| found.contains(edge.target))
+        && found
+            .insts(function)
+            .all(|inst| !matches!(function[inst].op, Op::Check | Op::Call | Op::Ecall))
+}
+
 fn reduce(
     function: &mut Function,
     found: &SimpleLoop,
@@ -244,8 +253,8 @@ fn reduce(
             let is_narrow = cursor.function.type_of(distance) == Type::W32;
             let distance = if is_narrow { cursor.unary(Op::Zext, distance) } else { distance };
             let span = cursor.binary_with(Op::Mul, distance, scale);
-            // A 64-bit distance that an early exit cuts short could wrap when scaled.
-            (is_narrow || !found.has_early_exit(cursor.function))
+            // A 64-bit distance that the loop does not go could wrap when scaled.
+            (is_narrow || runs_to_its_end(cursor.function, found))
                 .then(|| cursor.binary(Op::Add, first, span))
         });
         let pointer = function.add_param(found.header, Type::W64);

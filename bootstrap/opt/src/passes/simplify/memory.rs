@@ -19,6 +19,8 @@ const MAX_KNOWN: usize = 24;
 struct Content {
     access: Access,
     value: Value,
+    /// Whether it has outlived a write only by its class, and so holds only for that class.
+    rests_on_class: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +94,9 @@ impl Memory {
         self.writes[block.index()].regions = written;
         for index in inherited {
             if !self.known[index].access.regions.meets(written) {
-                self.known.push(self.known[index]);
+                let mut content = self.known[index];
+                content.rests_on_class |= written != Regions::NONE;
+                self.known.push(content);
             }
         }
     }
@@ -103,23 +107,39 @@ impl Memory {
 
     /// The value that holds all the bytes of an access, and how far into it they start.
     fn find(&self, access: &Access) -> Option<(Value, u32)> {
-        let content = self.known[self.start()..]
-            .iter()
-            .rfind(|content| content.access.vouches_for(access))?;
+        let content = self.known[self.start()..].iter().rfind(|content| {
+            content.access.covers(access)
+                && (!content.rests_on_class || content.access.has_class_of(access))
+        })?;
         Some((content.value, access.offset.abs_diff(content.access.offset)))
+    }
+
+    /// Whether a store would change nothing: not the bytes, and not their class.
+    fn holds(&self, access: &Access, value: Value) -> bool {
+        self.known[self.start()..].iter().any(|Content { access: known, value: held, .. }| {
+            (*held, known.offset) == (value, access.offset)
+                && known.covers(access)
+                && known.has_class_of(access)
+                && access.has_class_of(known)
+        })
     }
 
     fn remember(&mut self, access: Access, value: Value) {
         if self.known.len() - self.start() == MAX_KNOWN {
             self.known.remove(self.start());
         }
-        self.known.push(Content { access, value });
+        self.known.push(Content { access, value, rests_on_class: false });
     }
 
     fn forget(&mut self, regions: Regions, is_hit: impl Fn(&Access) -> bool) {
         self.writes[self.block.index()].regions |= regions;
         let start = self.start();
-        self.known.extract_if(start.., |content| is_hit(&content.access)).for_each(drop);
+        let is_lost = |content: &mut Content| {
+            let is_near = is_hit(&content.access.untyped());
+            content.rests_on_class |= is_near;
+            is_near && is_hit(&content.access)
+        };
+        self.known.extract_if(start.., is_lost).for_each(drop);
     }
 }
 
@@ -202,7 +222,7 @@ impl Simplifier<'_> {
         }
         let mut inst = self.fold_offset(inst);
         let (access, stored) = (Access::of(&inst), inst.args[1]);
-        if self.memory.find(&access) == Some((stored, 0)) || self.function[stored].op == Op::Undef {
+        if self.memory.holds(&access, stored) || self.function[stored].op == Op::Undef {
             return;
         }
         if inst.ty < Type::W32 {
