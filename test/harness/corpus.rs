@@ -1,6 +1,7 @@
 //! Runs every case under `test/` and `examples/` in every configuration. `docs/testing.md` gives
 //! the format of a case.
 
+#[allow(dead_code, reason = "each harness uses a part of it")]
 mod driver;
 
 use std::fs;
