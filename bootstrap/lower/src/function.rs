@@ -35,7 +35,7 @@ use radc_resolver::{
     Workspace,
 };
 use radc_ril::{self as ril, Builder, Exit, Op, Promise, Value, Variable};
-use radc_syntax::ast::PointerKind;
+use radc_syntax::ast::{Mutability, PointerKind};
 use radc_syntax::{Problem, Span};
 use rustc_hash::FxHashMap;
 
@@ -245,7 +245,7 @@ impl<'a> Lowerer<'a> {
     /// The places of the function's arguments. It also tells the optimiser what their types promise.
     fn take_arguments(&mut self, signature: FunctionType) -> Vec<Place> {
         if self.results.is_value_in_memory {
-            self.promise_readable(self.value_address, signature.result);
+            self.promise_object(self.value_address, signature.result, Promise::Writable);
         }
         let mut next = self.results.hidden_params();
         let params = self.types.items(signature.params);
@@ -254,13 +254,18 @@ impl<'a> Lowerer<'a> {
             let values = Parts::of(&self.b.params()[next..next + count]);
             next += count;
             if self.repr(ty).is_none() {
-                self.promise_readable(values[0], ty);
+                self.promise_object(values[0], ty, Promise::Readable);
                 return Place::Memory(Address::at(values[0]));
             }
             match self.types.as_pointer(ty).map(|to| (to, self.types.kind(to.target))) {
                 Some((_, TypeKind::Slice(_))) => self.b.promise(values[1], Promise::Length),
                 Some((to, _)) if to.kind != PointerKind::Raw => {
-                    self.promise_readable(values[0], to.target)
+                    let promise = if to.mutability == Mutability::Mutable {
+                        Promise::Writable
+                    } else {
+                        Promise::Readable
+                    };
+                    self.promise_object(values[0], to.target, promise)
                 }
                 _ => {}
             }
@@ -269,9 +274,9 @@ impl<'a> Lowerer<'a> {
         params.iter().map(take).collect()
     }
 
-    fn promise_readable(&mut self, param: Value, ty: Type) {
+    fn promise_object(&mut self, param: Value, ty: Type, promise: fn(u32) -> Promise) {
         if let size @ 1..0x8000_0000 = self.size(ty) {
-            self.b.promise(param, Promise::Readable(size));
+            self.b.promise(param, promise(size));
         }
     }
 

@@ -72,6 +72,8 @@ pub enum Promise {
     Length,
     /// It points to this many bytes, which may be read at any time during the call.
     Readable(u32),
+    /// They may be written too.
+    Writable(u32),
 }
 
 /// An instruction, which is also the definition of the value with its id.
@@ -319,6 +321,7 @@ impl Inst {
         match (self.op, self.imm) {
             (Op::Param, -1) => Some(Promise::Length),
             (Op::Param, size @ 1..) => Some(Promise::Readable(size as u32)),
+            (Op::Param, code @ ..-1) => Some(Promise::Writable(!code as u32)),
             _ => None,
         }
     }
@@ -328,6 +331,8 @@ impl Inst {
         let imm = match promise {
             Promise::Length => -1,
             Promise::Readable(size) => size as i64,
+            Promise::Writable(0) => 0,
+            Promise::Writable(size) => !(size as i64),
         };
         Inst { imm, ..self }
     }

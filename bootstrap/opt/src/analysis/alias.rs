@@ -85,7 +85,7 @@ fn is_callers(function: &Function, address: Value, origin: Value) -> bool {
     params.iter().take(8).position(|&param| param == origin).is_some_and(|index| {
         let promise = |index: usize| function[*params.get(index)?].promise();
         address == origin
-            || matches!(promise(index), Some(Promise::Readable(_)))
+            || matches!(promise(index), Some(Promise::Readable(_) | Promise::Writable(_)))
             || promise(index + 1) == Some(Promise::Length)
     })
 }

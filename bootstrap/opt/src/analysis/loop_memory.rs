@@ -74,10 +74,20 @@ pub fn is_always_valid(function: &Function, access: &Access, context: &Context) 
     let size = match (base.op, base.promise()) {
         (Op::Reserve, _) => base.size(),
         (Op::Data, _) if base.offset() == 0 => context.program.data[base.data_id()].size,
-        (_, Some(Promise::Readable(size))) => size,
+        (_, Some(Promise::Readable(size) | Promise::Writable(size))) => size,
         _ => return false,
     };
     access.offset >= 0 && access.end() <= size.into()
+}
+
+/// Whether an access that is valid may be a store.
+pub fn is_writable(function: &Function, access: &Access, context: &Context) -> bool {
+    let base = &function[access.base];
+    match base.op {
+        Op::Reserve => true,
+        Op::Data => context.program.data[base.data_id()].writable,
+        _ => matches!(base.promise(), Some(Promise::Writable(_))),
+    }
 }
 
 /// Follows a loop's blocks in order, for as long as the first iteration is sure to get that far.

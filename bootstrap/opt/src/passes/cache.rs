@@ -4,7 +4,8 @@
 //! `promote` does the rest. A failed check reads no memory, so it needs no copy. Outer loops go first.
 //!
 //! Where the loop might never touch the place, its bytes may belong to another variant of a union,
-//! which writes of another class can change. If there are any, it is copied back only if it differs.
+//! which writes of another class can change. Where it might never write the place, that may be
+//! read-only. Such a place is copied back only if it differs.
 
 use std::mem::take;
 
@@ -12,7 +13,7 @@ use radc_ril::{Alias, Block, Class, Cond, Edge, Exit, Function, Inst, Loop, Op, 
 
 use crate::analysis::alias::Access;
 use crate::analysis::induction::{Homes, preheader};
-use crate::analysis::loop_memory::{Certainty, LoopMemory, is_always_valid};
+use crate::analysis::loop_memory::{Certainty, LoopMemory, is_always_valid, is_writable};
 use crate::edit::{Cursor, block_before, split_edge};
 use crate::unit::{Change, Context, Flow, Unit};
 
@@ -28,8 +29,8 @@ struct Place {
     accesses: Vec<Value>,
     /// Whether entering the loop always leads to one of them.
     is_certain: bool,
-    /// Whether it may be another variant's, and changed as such.
-    is_shared: bool,
+    /// Whether writing it back could do harm, if the loop has not changed it.
+    is_delicate: bool,
 }
 
 pub fn run(unit: &mut Unit) -> Change {
@@ -84,20 +85,28 @@ fn places(
             .chain(&memory.loads)
             .filter(|(other, _)| other.may_overlap(place, function));
         let accesses: Vec<Value> = touching.clone().map(|&(_, value)| value).collect();
-        let is_certain = is_certain(function, flow, this, &accesses);
+        let is_certain = always_reaches(function, flow, this, &accesses);
         if touching.all(|(other, _)| other.is_same(place) && other.regions == place.regions)
             && (is_certain || is_always_valid(function, place, context))
         {
             let is_shared =
                 !is_certain && memory.may_write_besides(function, &place.untyped(), &accesses);
-            found.push(Place { accesses, is_certain, is_shared });
+            let is_store = |&access: &Value| function[access].op == Op::Store;
+            let stores: Vec<Value> = accesses.iter().copied().filter(is_store).collect();
+            let may_be_written = is_writable(function, place, context)
+                || always_reaches(function, flow, this, &stores);
+            let is_delicate = is_shared || !may_be_written;
+            // No branch compares vectors.
+            if !is_delicate || function[*store].ty != Type::V128 {
+                found.push(Place { accesses, is_certain, is_delicate });
+            }
         }
     }
     found
 }
 
 /// Whether entering the loop always leads to one of these instructions.
-fn is_certain(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) -> bool {
+fn always_reaches(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) -> bool {
     let mut certainty = Certainty::new(flow, this);
     let header = flow.loops[this].header;
     certainty.enter(header);
@@ -108,7 +117,7 @@ fn is_certain(function: &Function, flow: &Flow, this: Loop, accesses: &[Value]) 
 }
 
 fn cache(function: &mut Function, place: &Place, before: Block, exits: &mut [Block]) {
-    let Place { accesses, is_certain, is_shared } = place;
+    let Place { accesses, is_certain, is_delicate } = place;
     let store = function[accesses[0]];
     let (ty, Access { base, offset, size, .. }) = (store.ty, Access::of(&store));
     let align = accesses.iter().map(|&access| function[access].access_align()).min().unwrap_or(1);
@@ -127,8 +136,7 @@ fn cache(function: &mut Function, place: &Place, before: Block, exits: &mut [Blo
     for exit in exits {
         cursor.block = *exit;
         let last = cursor.add(Inst::load(Op::Load, ty, slot, 0, PRIVATE));
-        // A vector already meets every class.
-        if *is_shared && ty != Type::V128 {
+        if *is_delicate {
             *exit = branch_if_changed(&mut cursor, [first, last]);
         }
         cursor.add(Inst::store(ty, base, offset, last, store.alias()).aligned_to(align));

@@ -156,7 +156,7 @@ impl Checker<'_> {
     /// The value of an expression, as something that cannot be set or pointed into.
     pub(super) fn as_temporary(&mut self, value: ExprId) -> ExprId {
         let node = self.node(value);
-        if !node.kind.is_place() {
+        if !node.kind.is_place() && !matches!(node.kind, ExprKind::Move(..)) {
             return value;
         }
         self.add(ExprKind::Conditional(Default::default(), value), node.ty, node.span)

@@ -19,6 +19,8 @@ impl Checker<'_> {
         let scope = self.open_scope();
         let stmt = match kind {
             StmtKind::While(condition, body) => {
+                // Each round makes the head's temporaries anew.
+                self.context.block_depth = self.context.scope_depth;
                 let condition = self.expect(condition, Type::BOOL);
                 Stmt::Loop(Some(condition), self.loop_body(body, label).0)
             }

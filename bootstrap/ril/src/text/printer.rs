@@ -183,6 +183,7 @@ impl<'a> Printer<'a> {
                 None => format!("{ty} %{index}"),
                 Some(Promise::Length) => format!("{ty} %{index} length"),
                 Some(Promise::Readable(size)) => format!("{ty} %{index} readable {size}"),
+                Some(Promise::Writable(size)) => format!("{ty} %{index} writable {size}"),
             }
         });
         let params: Vec<_> = params.collect();

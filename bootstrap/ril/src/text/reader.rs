@@ -196,6 +196,9 @@ impl Reader<'_> {
         if self.cursor.eat("readable") {
             return Ok(Some(Promise::Readable(self.cursor.integer()?)));
         }
+        if self.cursor.eat("writable") {
+            return Ok(Some(Promise::Writable(self.cursor.integer()?)));
+        }
         Ok(self.cursor.eat("length").then_some(Promise::Length))
     }
 
