@@ -8,7 +8,7 @@ use radc_ril::{self as ril, Cond, Exit, Inline, Loops, Op, Program};
 use crate::machine::{Function, reset};
 
 /// How often a loop is taken to go round.
-const TRIPS: f32 = 12.0;
+const TRIPS: f32 = 6.0;
 /// The odds of a path that can only end in a panic.
 const DOOMED: f32 = 1e-6;
 /// The odds of a path that returns at once: mostly an error, or the end of a recursion.
