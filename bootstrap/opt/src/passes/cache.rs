@@ -52,11 +52,17 @@ pub fn run(unit: &mut Unit) -> Change {
     change
 }
 
+/// The edges out of a loop that can be taken.
 fn exits(function: &Function, flow: &Flow, this: Loop) -> Vec<(Block, usize)> {
+    let is_dead_end = |block: Block| {
+        function[block].insts.is_empty() && function[block].exit == Exit::Unreachable
+    };
     let edges = flow.loops.blocks(this).iter().flat_map(|&block| {
         let edges = function[block].exit.edges().iter().enumerate();
         edges
-            .filter(|(_, edge)| !flow.loops.contains(this, edge.target))
+            .filter(|(_, edge)| {
+                !flow.loops.contains(this, edge.target) && !is_dead_end(edge.target)
+            })
             .map(move |(index, _)| (block, index))
     });
     edges.collect()
