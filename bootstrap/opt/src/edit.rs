@@ -62,6 +62,11 @@ pub fn clear_unreachable(function: &mut Function, cfg: &Cfg) {
     }
 }
 
+/// Whether a block holds only `unreachable`, so that no edge to it is ever taken.
+pub fn is_dead_end(function: &Function, block: Block) -> bool {
+    function[block].insts.is_empty() && function[block].exit == Exit::Unreachable
+}
+
 /// Adds a block that only takes this edge.
 pub fn block_before(function: &mut Function, edge: Edge) -> Block {
     function.blocks.push(BlockData { exit: Exit::Jump(edge), ..BlockData::default() })

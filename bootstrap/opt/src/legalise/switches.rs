@@ -40,11 +40,9 @@ pub fn split(function: &mut Function) -> bool {
         }
         let Exit::Switch(switch) = take(&mut function[block].exit) else { continue };
         let Switch { value, cases, edges } = *switch;
-        let default = &function[edges[0].target];
         // This block looks like a dead end too, while its exit is taken.
-        let exhaustive = edges[0].target != block
-            && default.insts.is_empty()
-            && default.exit == Exit::Unreachable;
+        let exhaustive =
+            edges[0].target != block && crate::edit::is_dead_end(function, edges[0].target);
         let mut splitter =
             Splitter { ty: function.type_of(value), function, value, edges, exhaustive };
         splitter.function[block].exit = splitter.search(&clusters(&runs(&cases)));

@@ -14,7 +14,7 @@ use radc_ril::{Alias, Block, Class, Cond, Edge, Exit, Function, Inst, Loop, Op, 
 use crate::analysis::alias::Access;
 use crate::analysis::induction::{Homes, preheader};
 use crate::analysis::loop_memory::{Certainty, LoopMemory, is_always_valid, is_writable};
-use crate::edit::{Cursor, block_before, split_edge};
+use crate::edit::{Cursor, block_before, is_dead_end, split_edge};
 use crate::unit::{Change, Context, Flow, Unit};
 
 const MAX_PLACES: usize = 8;
@@ -54,14 +54,11 @@ pub fn run(unit: &mut Unit) -> Change {
 
 /// The edges out of a loop that can be taken.
 fn exits(function: &Function, flow: &Flow, this: Loop) -> Vec<(Block, usize)> {
-    let is_dead_end = |block: Block| {
-        function[block].insts.is_empty() && function[block].exit == Exit::Unreachable
-    };
     let edges = flow.loops.blocks(this).iter().flat_map(|&block| {
         let edges = function[block].exit.edges().iter().enumerate();
         edges
             .filter(|(_, edge)| {
-                !flow.loops.contains(this, edge.target) && !is_dead_end(edge.target)
+                !flow.loops.contains(this, edge.target) && !is_dead_end(function, edge.target)
             })
             .map(move |(index, _)| (block, index))
     });

@@ -131,8 +131,7 @@ impl Simplifier<'_> {
     /// The edge that a branch or switch always takes, if that is known.
     fn only_edge<'e>(&self, exit: &'e Exit) -> Option<&'e Edge> {
         let is_dead_end = |edge: &Edge| {
-            let target = &self.function[edge.target];
-            edge.target != self.block && target.insts.is_empty() && target.exit == Exit::Unreachable
+            edge.target != self.block && crate::edit::is_dead_end(self.function, edge.target)
         };
         match exit {
             Exit::Branch { edges: [yes, no], .. } if yes == no || is_dead_end(no) => Some(yes),
